@@ -23,6 +23,6 @@ data:
 # AllenNLP comes without its dependencies, because its pins exclude current PyTorch.
 $(INSTALLED): setup.cfg setup.py constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[train,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[train,ray,dev]'
 	$(BIN)/pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1
 	touch $@

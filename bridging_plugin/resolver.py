@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -38,10 +39,14 @@ class Resolver:
         model: str | PathLike[str] | None = None,
         *,
         encoder: str | PathLike[str] | None = None,
+        device: str | torch.device | None = None,
+        threshold: float | None = None,
     ) -> "Resolver":
         """Open an archive that `allennlp train` wrote, or by default the shipped model.
 
         `encoder` is a folder with a copy of the model's frozen encoder, to use in place of the hub.
+        `device` is by default CUDA if there is one. `threshold` replaces the model's own: links
+        with a lower score are left out.
         """
         path = SHIPPED_ARCHIVE if model is None else Path(model).expanduser()
         archive = read_archive(path)
@@ -50,6 +55,9 @@ class Resolver:
             if not isinstance(block.get("encoder"), dict):
                 raise BridgingError(f"{path}: this model has no frozen encoder to name")
             block["encoder"]["name"] = str(Path(encoder).expanduser())
+        if threshold is not None:
+            _set_threshold(block, threshold)
+        target = _find_device(device)
         # New layers draw random weights; leave the caller's generator alone.
         with torch.random.fork_rng(devices=[]):
             annotator = annotators.build(block, archive.labels)
@@ -60,7 +68,7 @@ class Resolver:
                 f"{path}: damaged, its weights do not fit its config. "
                 "Copy it again, or make it again with `allennlp train`"
             ) from error
-        annotator.network.eval()
+        annotator.network.eval().to(target)
         return cls(annotator)
 
     def __call__(self, text: str | Document, *, gold_mentions: bool = False) -> Document:
@@ -98,6 +106,26 @@ def check(document: Document, gold_mentions: bool) -> None:
     else:
         return
     raise InputError(f"document {document.id!r} {cause}", document.place)
+
+
+def _set_threshold(block: dict[str, Any], threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise BridgingError(f"the threshold is {threshold}, but scores run from 0 to 1")
+    if block.get("decoding", {}).get("method") != "entity":
+        raise BridgingError("this model takes no threshold: its decoding method is not `entity`")
+    block["decoding"]["threshold"] = threshold
+
+
+def _find_device(name: str | torch.device | None) -> torch.device:
+    if name is None:
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.ones(1, device=name).cpu().to(name).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # Each backend has its own.
+        cause = str(error).partition("\n")[0].partition(". ")[0]
+        raise BridgingError(
+            f"cannot use the device {str(name)!r} ({cause}). Name another, such as cpu or cuda:0"
+        ) from None
 
 
 def _prepare(text: str | Document, gold_mentions: bool) -> Document:

@@ -14,6 +14,7 @@ from bridging_plugin.cli.files import (
     open_output,
     output_format,
 )
+from bridging_plugin.cli.scoring_options import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import write_documents
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=False)
     parser.add_argument("--text", help="annotate this text")
     parser.add_argument(
-        "--model", metavar="ARCHIVE", help="a model.tar.gz (default: the shipped model)"
+        "--model", metavar="MODEL", help="fast (the default), best, or a model.tar.gz"
     )
     parser.add_argument(
         "--encoder", metavar="DIR", help="a copy of the model's encoder (default: from the hub)"
@@ -33,6 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--gold-mentions",
         action="store_true",
         help="keep the input's mention spans; its entities, statuses and links are dropped",
+    )
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="leave out links with a lower score, from 0 to 1 (default: the model's best for F)",
+    )
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+    parser.add_argument(
+        "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
     )
     add_output_arguments(parser, default_format=True)
 
@@ -59,6 +70,8 @@ def _annotate(
 ) -> Iterator[Document]:
     # PyTorch takes seconds to import, which `--help` and a bad first record should not wait for.
     first = list(islice(documents, 1))
+    import torch
+
     from bridging_plugin.resolver import Resolver, check
 
     def usable() -> Iterator[Document]:
@@ -70,5 +83,12 @@ def _annotate(
             else:
                 yield document
 
-    resolver = Resolver.load(arguments.model, encoder=arguments.encoder)
+    if arguments.threads is not None:
+        torch.set_num_threads(arguments.threads)
+    resolver = Resolver.load(
+        arguments.model,
+        encoder=arguments.encoder,
+        device=arguments.device,
+        threshold=arguments.threshold,
+    )
     yield from resolver.pipe(usable(), gold_mentions=arguments.gold_mentions)
