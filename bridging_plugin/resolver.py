@@ -48,7 +48,7 @@ class Resolver:
         `device` is by default CUDA if there is one. `threshold` replaces the model's own: links
         with a lower score are left out.
         """
-        path = SHIPPED_ARCHIVE if model is None else Path(model).expanduser()
+        path = archive_path(model)
         archive = read_archive(path)
         block = archive.config["model"]
         if encoder is not None:
@@ -95,6 +95,11 @@ class Resolver:
     def _mention_finder(self) -> Annotator:
         warn("this model has no mention detector, so the shipped model finds the mentions")
         return Resolver.load()._annotator
+
+
+def archive_path(model: str | PathLike[str] | None) -> Path:
+    """The file that `Resolver.load(model)` opens."""
+    return SHIPPED_ARCHIVE if model is None else Path(model).expanduser()
 
 
 def check(document: Document, gold_mentions: bool) -> None:
