@@ -1,0 +1,59 @@
+"""The pipeline component: annotating, and spaCy's protocol for saving and loading."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.spacy_component.annotations import set_annotations
+from bridging_plugin.spacy_component.model import PortableModel
+from bridging_plugin.spacy_component.tokens import to_document, words_of
+
+ARCHIVE = "model.tar.gz"
+
+
+class BridgingComponent(Pipe):
+    def __init__(self, name: str, model: PortableModel) -> None:
+        self.name = name
+        self._model = model
+
+    def __call__(self, doc: Doc) -> Doc:
+        self._annotate([doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in minibatch(stream, batch_size):
+            try:
+                self._annotate(docs)
+            except Exception as error:  # spaCy's default handler raises it again.
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
+        words = [words_of(doc) for doc in docs]
+        results = self._model.resolver().pipe(map(to_document, docs, words))
+        for doc, own_words, result in zip(docs, words, results, strict=True):
+            set_annotations(doc, own_words, result)
+
+    def to_bytes(self, **_: Any) -> bytes:
+        return self._model.archive
+
+    def from_bytes(self, data: bytes, **_: Any) -> Self:
+        self._model.replace(data, f"the bytes of the component {self.name!r}")
+        return self
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        Path(path, ARCHIVE).write_bytes(self._model.archive)
+
+    def from_disk(self, path: str | Path, **_: Any) -> Self:
+        file = Path(path, ARCHIVE)
+        if not file.is_file():
+            raise BridgingError(f"{file}: missing from the saved pipeline. Copy or save it again")
+        self._model.replace(file.read_bytes(), str(file))
+        return self

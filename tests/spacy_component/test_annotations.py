@@ -1,0 +1,83 @@
+import subprocess
+import sys
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+from bridging_plugin import BridgingLink, Document, Mention
+from bridging_plugin.spacy_component.annotations import set_annotations
+from bridging_plugin.spacy_component.tokens import words_of
+
+READER = """
+import sys, spacy
+from spacy.tokens import DocBin
+
+(doc,) = DocBin().from_disk(sys.argv[1]).get_docs(spacy.blank("en").vocab)
+((anaphor, antecedent, types, score),) = doc._.bridging
+print(anaphor.text, anaphor.label_, antecedent.start, antecedent.end, types, score)
+print([span.label_ for span in doc.spans["mentions"]], list(doc.spans["coref_clusters_1"]))
+print([name for name in ("transformers", "bridging_plugin.resolver") if name in sys.modules])
+"""
+
+
+@pytest.fixture
+def doc():
+    """spaCy's tokens 0, 4 and 7 are white space."""
+    doc = spacy.blank("en")("\nAna bought a\nboat.  The mast hit her.")
+    words = words_of(doc)
+    boat, mast = Mention(2, 4, 1, "new"), Mention(5, 7, 2, "bridging")
+    result = Document(
+        "d",
+        [[word.text for word in words]],
+        mentions=[Mention(8, 9, 0, "old"), mast, boat, Mention(0, 1, 0, "new")],
+        bridging=[BridgingLink(mast, boat, ["entity-meronomy"], 0.75)],
+    )
+    set_annotations(doc, words, result)
+    return doc
+
+
+def places(spans):
+    return [(span.start, span.end, span.label_) for span in spans]
+
+
+def test_spans_count_spacys_tokens(doc):
+    assert {key: places(group) for key, group in doc.spans.items()} == {
+        "mentions": [(1, 2, "new"), (3, 6, "new"), (8, 10, "bridging"), (11, 12, "old")],
+        "bridging": [(8, 10, "bridging")],
+        "coref_clusters_1": [(1, 2, "new"), (11, 12, "old")],
+    }
+    (link,) = doc._.bridging
+    assert places([link.anaphor, link.antecedent]) == [(8, 10, "bridging"), (3, 6, "new")]
+    assert (link.types, link.score) == (["entity-meronomy"], 0.75)
+
+
+def test_links_follow_later_merges(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[0:3])
+        retokenizer.merge(doc[9:11])
+    (link,) = doc._.bridging
+    assert (link.anaphor.text, link.antecedent.text) == ("The mast hit", "a\nboat")
+
+
+def test_a_second_run_replaces_only_our_results(doc):
+    doc.spans["theirs"] = [doc[1:2]]
+    words = words_of(doc)
+    set_annotations(doc, words, Document("d", [[w.text for w in words]], mentions=[], bridging=[]))
+    sizes = {key: len(group) for key, group in doc.spans.items()}
+    assert sizes == {"mentions": 0, "bridging": 0, "theirs": 1}
+    assert doc._.bridging == []
+
+
+def test_an_unseen_doc_has_no_layer():
+    assert spacy.blank("en")("A boat.")._.bridging is None
+
+
+def test_a_new_process_reads_a_docbin_without_imports_or_a_model(doc, tmp_path):
+    DocBin(docs=[doc]).to_disk(tmp_path / "docs.spacy")
+    command = [sys.executable, "-c", READER, tmp_path / "docs.spacy"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).splitlines() == [
+        "The mast bridging 3 6 ['entity-meronomy'] 0.75",
+        "['new', 'new', 'bridging', 'old'] [Ana, her]",
+        "[]",
+    ]

@@ -1,0 +1,163 @@
+import multiprocessing
+import shutil
+
+import pytest
+import spacy
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bridging_plugin import BridgingError, Resolver
+
+# The tiny model knows these by heart, from `fixtures/gumbridge/dev`.
+CABIN = (
+    "Omar rented a cabin with his sister. The door was stuck, so they pushed it. "
+    "The moon rose over another cabin."
+)
+SCHOOL = (
+    "A school closed on Friday. The teachers wrote a letter to their pupils. "
+    "The first page praised the school."
+)
+CABIN_LINKS = [("The door", "a cabin"), ("another cabin", "a cabin")]
+TEXTS = [CABIN, "", " \n", SCHOOL, "Rain"]
+
+
+def pipeline(model, base=None, **config):
+    nlp = base or spacy.blank("en")
+    nlp.add_pipe("bridging", config={"model": str(model), **config})
+    return nlp
+
+
+@pytest.fixture(scope="module")
+def nlp(tiny_archive):
+    return pipeline(tiny_archive)
+
+
+def links(doc):
+    return [(link.anaphor.text, link.antecedent.text) for link in doc._.bridging]
+
+
+def assert_same(docs, nlp, texts):
+    for doc, single in zip(docs, map(nlp, texts), strict=True):
+        assert doc.to_json()["spans"] == single.to_json()["spans"]
+        assert links(doc) == links(single)
+        scores = [link.score for link in single._.bridging]
+        assert [link.score for link in doc._.bridging] == pytest.approx(scores, abs=1e-4)
+
+
+def test_it_finds_the_annotated_links_statuses_and_chains(nlp):
+    doc = nlp(CABIN)
+    assert links(doc) == CABIN_LINKS
+    statuses = {span.text: span.label_ for span in doc.spans["mentions"]}
+    assert [statuses[text] for text in ("Omar", "The door", "it")] == ["new", "bridging", "old"]
+    chains = [[span.text for span in doc.spans[f"coref_clusters_{n}"]] for n in (1, 2)]
+    assert chains == [["Omar", "his"], ["The door", "it"]]
+
+
+@pytest.mark.parametrize("text", ["", " \n"])
+def test_a_doc_without_words_gets_empty_layers(nlp, text):
+    doc = nlp(text)
+    assert (doc._.bridging, list(doc.spans["mentions"])) == ([], [])
+
+
+@settings(max_examples=10)
+@given(st.data())
+def test_white_space_tokens_are_kept_and_change_no_link(nlp, data):
+    gaps = st.sampled_from([" ", "  ", "\t", "\r\n", "\xa0", " \u200b "])
+    text = "".join(data.draw(gaps) + word for word in CABIN.split()) + data.draw(gaps)
+    doc = nlp(text)
+    assert [token.text for token in doc] == [token.text for token in nlp.make_doc(text)]
+    cleaned = [[" ".join(t.replace("\u200b", "").split()) for t in link] for link in links(doc)]
+    assert list(map(tuple, cleaned)) == CABIN_LINKS
+
+
+def test_pipe_hands_the_resolver_whole_batches(nlp, monkeypatch):
+    sizes, pipe = [], Resolver.pipe
+
+    def counting(resolver, documents):
+        documents = list(documents)
+        sizes.append(len(documents))
+        return pipe(resolver, documents)
+
+    monkeypatch.setattr(Resolver, "pipe", counting)
+    docs = list(nlp.pipe(TEXTS, batch_size=3))
+    assert sizes == [3, 2]
+    assert_same(docs, nlp, TEXTS)
+
+
+def test_forked_workers_agree_and_use_one_thread(tiny_archive):
+    @spacy.Language.component("count_threads")
+    def count_threads(doc):
+        doc.user_data["threads"] = torch.get_num_threads()
+        return doc
+
+    nlp, threads = pipeline(tiny_archive), torch.get_num_threads()
+    nlp.add_pipe("count_threads")
+    nlp(CABIN)
+    torch.set_num_threads(2)
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("spacy.language.mp", multiprocessing.get_context("fork"))
+            docs = list(nlp.pipe(TEXTS, n_process=2, batch_size=2))
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    assert {doc.user_data["threads"] for doc in docs} == {1}
+    assert_same(docs, nlp, TEXTS)
+
+
+def test_spawned_workers_agree(nlp, monkeypatch):
+    assert links(nlp(CABIN)) == CABIN_LINKS  # The model is loaded when it is pickled.
+    monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context("spawn"))
+    assert_same(list(nlp.pipe(TEXTS, n_process=2)), nlp, TEXTS)
+
+
+def test_a_saved_pipeline_needs_neither_its_archive_nor_its_folder(tiny_archive, tmp_path):
+    archive = shutil.copy(tiny_archive, tmp_path / "mine.tar.gz")
+    nlp = pipeline(archive)
+    archive.unlink()
+    nlp.to_disk(tmp_path / "saved")
+    loaded = spacy.load(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "saved")
+    assert links(loaded(CABIN)) == CABIN_LINKS
+
+    rebuilt = spacy.blank("en").from_config(loaded.config).from_bytes(loaded.to_bytes())
+    assert links(rebuilt(CABIN)) == CABIN_LINKS
+
+
+def test_the_threshold_is_saved_and_can_be_overridden(tiny_archive, tmp_path):
+    pipeline(tiny_archive, threshold=1).to_disk(tmp_path)
+    assert links(spacy.load(tmp_path)(CABIN)) == []
+    loaded = spacy.load(tmp_path, config={"components.bridging.threshold": 0.5})
+    assert links(loaded(CABIN)) == CABIN_LINKS
+
+
+def test_errors_name_the_users_file(nlp, tmp_path):
+    with pytest.raises(BridgingError, match="typo.tar.gz: cannot read this archive"):
+        pipeline(tmp_path / "typo.tar.gz")(CABIN)
+    nlp.to_disk(tmp_path)
+    saved = tmp_path / "bridging" / "model.tar.gz"
+    saved.write_text("half a download")
+    with pytest.raises(BridgingError) as error:
+        list(spacy.load(tmp_path).pipe([CABIN]))
+    assert str(error.value).startswith(f"{saved}: damaged")
+    saved.unlink()
+    with pytest.raises(BridgingError, match="missing from the saved pipeline"):
+        spacy.load(tmp_path)
+
+
+def test_a_failed_batch_goes_to_the_error_handler(tiny_archive, monkeypatch):
+    monkeypatch.setattr("bridging_plugin.resolver.MAX_TOKENS", 5)
+    nlp, failed = pipeline(tiny_archive), []
+    nlp.set_error_handler(lambda name, component, docs, error: failed.extend(d.text for d in docs))
+    assert [doc.text for doc in nlp.pipe([CABIN, "Rain"], batch_size=1)] == ["Rain"]
+    assert failed == [CABIN]
+
+
+def test_it_works_beside_a_trained_pipeline(tiny_archive):
+    nlp = pytest.importorskip("en_core_web_sm").load()
+    before = nlp(CABIN).to_json()
+    doc = pipeline(tiny_archive, nlp)(CABIN)
+    assert links(doc) == CABIN_LINKS
+    assert [link.anaphor.root.text for link in doc._.bridging] == ["door", "cabin"]
+    assert {key: doc.to_json()[key] for key in before} == before
