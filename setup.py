@@ -1,5 +1,6 @@
-"""Adds one step to the build: the `.pth` file that lets AllenNLP import (see `compat/`)."""
+"""Adds two things to the build: the hook that lets AllenNLP import, and the training configs."""
 
+import shutil
 from pathlib import Path
 
 from setuptools import setup
@@ -8,13 +9,24 @@ from setuptools.command.build_py import build_py
 HOOK = "import bridging_plugin.compat; bridging_plugin.compat.install()\n"
 
 
-class BuildWithHook(build_py):
+class Build(build_py):
     def run(self) -> None:
         super().run()
         install = self.get_finalized_command("install")
         folder = Path(install.install_lib if self.editable_mode else self.build_lib)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "bridging_plugin.pth").write_text(HOOK, encoding="utf-8")
+        if not self.editable_mode:
+            bundle(folder / "bridging_plugin" / "bundled")
 
 
-setup(cmdclass={"build_py": BuildWithHook})
+def bundle(folder: Path) -> None:
+    """Keep the checkout's layout, because the configs find the fixtures by a relative path."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for name in ("training_config", "fixtures"):
+        shutil.copytree(name, folder / name)
+    (folder / "scripts").mkdir()
+    shutil.copy("scripts/fetch_data.py", folder / "scripts")
+
+
+setup(cmdclass={"build_py": Build})

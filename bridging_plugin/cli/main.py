@@ -23,6 +23,8 @@ COMMANDS = {
     "score": "score predictions against gold annotation",
     "compare": "test whether two systems differ significantly",
     "errors": "analyse the errors in predictions",
+    "install-allennlp": "add AllenNLP, which training needs, to this environment",
+    "copy-configs": "copy the training configs to a folder, to edit them",
 }
 
 
@@ -61,7 +63,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if argv[:1] == [name]:
-            module = import_module(f"bridging_plugin.cli.{name}")
+            module = import_module(f"bridging_plugin.cli.{name.replace('-', '_')}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
     return parser.parse_args(argv)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import re
 import sys
@@ -14,11 +15,15 @@ from typing import Any
 from allennlp import commands
 from allennlp.commands import evaluate, predict, train
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import Params
 from allennlp.common.util import SigTermReceived
 
 RUNS = Path("runs")
 
+logger = logging.getLogger(__name__)
+
 _main = commands.main
+_read_config = Params.from_file.__func__
 _add_train_parser = train.Train.add_subparser
 _train = train.train_model_from_args
 _evaluate = evaluate.evaluate_from_args
@@ -28,6 +33,7 @@ _read_json = predict._PredictManager._get_json_data
 
 def patch() -> None:
     commands.main = _main_without_tracebacks
+    Params.from_file = classmethod(_read_own_or_shipped_config)
     train.Train.add_subparser = _add_train_parser_with_default
     train.train_model_from_args = _train_in_default_folder
     evaluate.evaluate_from_args = _evaluate_and_print
@@ -55,6 +61,22 @@ def _message_for_user(error: Exception) -> str | None:
         return str(error)
     from_jsonnet = re.match(r"(?:RUNTIME|STATIC) ERROR: (.*)", str(error))
     return from_jsonnet[1] if from_jsonnet else None
+
+
+def _read_own_or_shipped_config(
+    cls: type, params_file: str | Path, *arguments: Any, **options: Any
+) -> Params:
+    """Let `training_config/NAME` work in any folder. A file of the user's own comes first."""
+    path = Path(params_file)
+    if path.parts[:1] == ("training_config",) and not path.exists():
+        package = Path(__file__).parents[1]
+        # A wheel has the configs inside the package, and a checkout has them beside it.
+        home = package / "bundled" if (package / "bundled").is_dir() else package.parent
+        if not (home / path).is_file():
+            raise FileNotFoundError(f"{path}: no such config here, or in {home / path.parts[0]}")
+        logger.info("There is no %s here, so the one in %s is used.", path, home)
+        params_file = home / path
+    return _read_config(cls, params_file, *arguments, **options)
 
 
 def _add_train_parser_with_default(command: Any, parsers: Any) -> argparse.ArgumentParser:
