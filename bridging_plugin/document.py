@@ -74,6 +74,14 @@ class BridgingLink:
     """The rule that proposed the link, if one did."""
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
 
+    @property
+    def antecedent_extent(self) -> tuple[Span, ...]:
+        """The tokens of the antecedent, whether or not it is a mention."""
+        if self.antecedent is not None:
+            return self.antecedent.extent
+        assert self.antecedent_span is not None, "a Document checks that there is one or the other"
+        return (self.antecedent_span,)
+
 
 @dataclass(slots=True)
 class SplitAntecedent:
@@ -123,12 +131,19 @@ class Document:
     tokens: list[str] = field(init=False, compare=False, repr=False)
     offsets: list[Span] = field(init=False, compare=False, repr=False)
     """Each token's characters in `text`."""
+    _aligned: tuple[str, list[str], list[Span]] | None = field(
+        default=None, kw_only=True, compare=False, repr=False
+    )
+    """The text, tokens and offsets, which `replace` hands on so that a copy need not align."""
 
     def __post_init__(self) -> None:
         self.tokens = list(chain.from_iterable(self.sentences))
-        joined = " ".join(self.tokens)
-        self.text = self.text or joined
-        self.offsets = self._one_space_apart() if self.text == joined else self._align()
+        if self._aligned is None or self._aligned[:2] != (self.text, self.tokens):
+            joined = " ".join(self.tokens)
+            self.text = self.text or joined
+            offsets = self._one_space_apart() if self.text == joined else self._align()
+            self._aligned = (self.text, self.tokens, offsets)
+        _, self.tokens, self.offsets = self._aligned
         self._check_token_layers()
         self._place_mentions()
         self._check_links()
@@ -162,6 +177,22 @@ class Document:
         if keep_mentions and self.mentions is not None:
             mentions = [mention.unannotated() for mention in self.mentions]
         return replace(self, mentions=mentions, bridging=None, split_antecedents=None)
+
+    def text_of(self, start: int, end: int) -> str:
+        """The text of a run of tokens, spaced as it was given."""
+        return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
+
+    def link_records(self) -> list[dict[str, Any]]:
+        """A flat record per link, for `pandas.DataFrame`: the rows that `--to csv` writes."""
+        from bridging_plugin.formats.link_table import link_records
+
+        return link_records(self)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows the document."""
+        from bridging_plugin.viewer import fragment
+
+        return fragment(self)
 
     def _error(self, cause: str) -> InputError:
         return InputError(f"document {self.id!r}: {cause}", self.place)

@@ -2,7 +2,10 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
 
+from bridging_plugin.cli.files import add_output_path, open_output
 from bridging_plugin.cli.reports import Report, percent, table, write_report
 from bridging_plugin.cli.scoring_options import (
     add_scoring_arguments,
@@ -10,7 +13,10 @@ from bridging_plugin.cli.scoring_options import (
     read_paired,
     score_settings,
 )
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.scoring import analyze_errors
+from bridging_plugin.viewer import write_error_page
 
 # Each kind of error, with its title and the anaphors that it is a share of.
 KINDS = {
@@ -36,13 +42,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="examples of each kind of error (default: 3)",
     )
+    parser.add_argument(
+        "--to",
+        dest="output_format",
+        choices=("text", "html"),
+        help="html draws gold against predicted (default: html if PATH ends so, else text)",
+    )
+    add_output_path(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    format = arguments.output_format or format_of_name(Path(arguments.output or ""), ("html",))
+    if arguments.json and format is not None:
+        raise BridgingError(f"the output is either JSON or {format}; leave out --json")
     settings = score_settings(arguments)
     pairs = read_paired(arguments, arguments.predicted)
-    analysis = analyze_errors(pairs, settings, examples=arguments.examples)
-    write_report({"signature": settings.signature, **analysis}, arguments.json, _text)
+    with open_output(arguments.output) as stream, redirect_stdout(stream):
+        if format == "html":
+            documents = list(pairs)
+            analyze_errors(documents, settings)  # For its checks of what is annotated.
+            write_error_page(documents, settings, stream)
+        else:
+            analysis = analyze_errors(pairs, settings, examples=arguments.examples)
+            write_report({"signature": settings.signature, **analysis}, arguments.json, _text)
     return 0
 
 

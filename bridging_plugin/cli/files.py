@@ -1,6 +1,7 @@
 """The input and output options that commands share."""
 
 import argparse
+import io
 import os
 import secrets
 import shutil
@@ -17,7 +18,7 @@ from bridging_plugin.formats.registry import format_of_name
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
-    """Add `inputs`, `input_format`, `ontonotes` and `skip_bad`, which `Inputs` reads."""
+    """Add INPUT and the options for reading it, which `Inputs` uses."""
     parser.add_argument(
         "inputs",
         metavar="INPUT",
@@ -37,6 +38,36 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     parser.add_argument(
         "--skip-bad", action="store_true", help="go on after a bad document, and report the count"
     )
+    group = parser.add_argument_group("tables", "--column and --delimiter imply --from csv.")
+    group.add_argument("--column", metavar="NAME", help="the column of texts (default: text)")
+    group.add_argument(
+        "--delimiter",
+        metavar="CHAR",
+        type=_delimiter,
+        help="what separates the cells, such as ';' or tab (default: a comma)",
+    )
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        type=_encoding,
+        help="of a table or any other file, such as cp1252 or utf-16 (default: UTF-8)",
+    )
+
+
+def _delimiter(value: str) -> str:
+    delimiter = "\t" if value.lower() in ("tab", r"\t") else value
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise argparse.ArgumentTypeError(f"give one character, such as ';', or tab, not {value!r}")
+    return delimiter
+
+
+def _encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        message = f"{name!r} is not an encoding; try cp1252, utf-16 or mac-roman"
+        raise argparse.ArgumentTypeError(message) from None
+    return name
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, default_format: bool) -> None:
@@ -49,10 +80,14 @@ def add_output_arguments(parser: argparse.ArgumentParser, default_format: bool) 
         choices=WRITABLE,
         help=f"{', '.join(WRITABLE)} (default: by the extension of PATH{default})",
     )
+    add_output_path(parser)
+    parser.set_defaults(has_default_format=default_format)
+
+
+def add_output_path(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="PATH", help="write to this file instead of standard output"
     )
-    parser.set_defaults(has_default_format=default_format)
 
 
 class Inputs:
@@ -70,6 +105,9 @@ class Inputs:
                 source,
                 arguments.input_format,
                 ontonotes=arguments.ontonotes,
+                column=arguments.column,
+                delimiter=arguments.delimiter,
+                encoding=arguments.encoding,
                 on_error=self.skip if self._skip_bad else None,
             )
             for source in arguments.inputs or ["-"]
@@ -106,7 +144,7 @@ def output_format(arguments: argparse.Namespace) -> str:
     if arguments.output_format is not None:
         return str(arguments.output_format)
     to_file = arguments.output not in (None, "-")
-    named = format_of_name(Path(arguments.output)) if to_file else None
+    named = format_of_name(Path(arguments.output), READABLE + WRITABLE) if to_file else None
     if named in WRITABLE:
         return str(named)
     if named is not None or not arguments.has_default_format:

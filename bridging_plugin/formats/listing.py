@@ -36,9 +36,7 @@ def _lines(document: Document) -> Iterator[str]:
 
 def _link_lines(document: Document, link: BridgingLink) -> Iterator[str]:
     anaphor = (link.anaphor.start, link.anaphor.end)
-    antecedent = link.antecedent_span or anaphor
-    if link.antecedent is not None:
-        antecedent = (link.antecedent.start, link.antecedent.end)
+    antecedent = (link.antecedent_extent[0][0], link.antecedent_extent[-1][1])
     details = [*link.types]
     if link.rule is not None:
         details.append(f"rule {link.rule}")
@@ -61,7 +59,7 @@ def _link_lines(document: Document, link: BridgingLink) -> Iterator[str]:
 
 
 def _name(document: Document, span: Span) -> str:
-    name = _one_line(document.text[document.offsets[span[0]][0] : document.offsets[span[1] - 1][1]])
+    name = _one_line(document.text_of(*span))
     return name if len(name) <= LONGEST_NAME else name[:LONGEST_NAME].rsplit(" ", 1)[0] + " ..."
 
 

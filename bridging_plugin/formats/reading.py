@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from bridging_plugin.document import Document
@@ -19,11 +20,23 @@ from bridging_plugin.formats.source import OnError, Source, open_source, parse_r
 NOTICE = re.compile(r"(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?", re.IGNORECASE)
 
 
+@dataclass(frozen=True, slots=True)
+class _Options:
+    ontonotes: Path | None
+    column: str | None
+    delimiter: str | None
+    encoding: str | None
+    on_error: OnError
+
+
 def read_documents(
     source: str | Path,
     format: str | None = None,
     *,
     ontonotes: str | Path | None = None,
+    column: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
     on_error: OnError = None,
 ) -> Iterator[Document]:
     """Read a file, a folder (at any depth, in sorted order) or, for `-`, standard input.
@@ -31,50 +44,57 @@ def read_documents(
     Args:
         format: One of `READABLE`. By default it follows each file's extension or header.
         ontonotes: The folder that has the words of a stand-off corpus.
+        column: The header of a table's texts, by default `text`. It implies `csv`.
+        delimiter: What separates a table's cells, by default a comma. It implies `csv`.
+        encoding: By default UTF-8, with or without a byte-order mark. Corpora have their own.
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
             first one raises `InputError`. A missing path always raises.
     """
     if format is not None:
         load(format, READABLE)
+    elif column or delimiter:
+        format = "csv"
     words = None if ontonotes is None else Path(ontonotes).expanduser()
+    options = _Options(words, column, delimiter, encoding, on_error)
     if str(source) == "-":
         if format in CORPORA:
             raise InputError(f"{format} is read from a file or folder, not from standard input")
-        return _read_file(None, format, words, on_error)
+        return _read_file(None, format, options)
     path = Path(source).expanduser()
     if source == "" or not path.exists():
         raise InputError("no such file or folder", str(source) or "''")
     if path.is_dir():
         format = format or _corpus_at(path)
     if format in CORPORA:
-        return _read_corpus(path, str(format), words, on_error)
+        return _read_corpus(path, str(format), options)
     if not path.is_dir():
-        return _read_file(path, format, words, on_error)
+        return _read_file(path, format, options)
     files = _files_in(path, format)
-    return (document for file in files for document in _read_file(file, format, words, on_error))
+    return (document for file in files for document in _read_file(file, format, options))
 
 
-def _read_corpus(
-    path: Path, format: str, ontonotes: Path | None, on_error: OnError
-) -> Iterator[Document]:
-    return load(format, READABLE).read_corpus(path, ontonotes=ontonotes, on_error=on_error)
+def _read_corpus(path: Path, format: str, options: _Options) -> Iterator[Document]:
+    module = load(format, READABLE)
+    return module.read_corpus(path, ontonotes=options.ontonotes, on_error=options.on_error)
 
 
-def _read_file(
-    path: Path | None, format: str | None, ontonotes: Path | None, on_error: OnError
-) -> Iterator[Document]:
+def _read_file(path: Path | None, format: str | None, options: _Options) -> Iterator[Document]:
+    on_error = options.on_error
     if path is not None and path.is_file() and not _can_open(path, on_error):
         return
-    with open_source(path) as source:
+    with open_source(path, options.encoding) as source:
         format = format or _detect(path, source)
         if format is None:
             cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
             report(InputError(cause, source.name), on_error)
         elif path is not None and format in CORPORA:
-            yield from _read_corpus(path, format, ontonotes, on_error)
+            yield from _read_corpus(path, format, options)
         else:
             module = load(format, READABLE)
-            yield from parse_records(module.records(source), module.parse, on_error)
+            if format == "csv":
+                yield from module.read_table(source, options.column, options.delimiter, on_error)
+            else:
+                yield from parse_records(module.records(source), module.parse, on_error)
             if not source.records:
                 warn("there is no document in this file", source.name)
 

@@ -1,8 +1,9 @@
 """The formats by name, extension and header. A format's module is imported when it is used.
 
 A module that reads files has `records(source)`, which cuts a file into documents' worth of lines,
-and `parse(record)`. One that reads a corpus as it is distributed has `recognises(path)` and
-`read_corpus(path, ontonotes=, on_error=)`. One that writes has `write(documents, stream)`.
+and `parse(record)`; `csv`, whose rows are not lines, has `read_table`. One that reads a corpus as
+it is distributed has `recognises(path)` and `read_corpus(path, ontonotes=, on_error=)`. One that
+writes has `write(documents, stream)`.
 """
 
 import re
@@ -16,12 +17,14 @@ from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 
 CORPORA = ("isnotes", "arrau", "switchboard", "bashi")
-READABLE = ("text", "jsonl", "gum", "conllu", "conll", "ua", *CORPORA)
-WRITABLE = ("text", "jsonl", "conllu", "conll", "ua")
+READABLE = ("text", "jsonl", "csv", "gum", "conllu", "conll", "ua", *CORPORA)
+WRITABLE = ("text", "jsonl", "csv", "html", "conllu", "conll", "ua")
 
 EXTENSIONS = {
     "text": re.compile(r"\.(txt|text|md)"),
     "jsonl": re.compile(r"\.(jsonl|jsonlines|ndjson|json)"),
+    "csv": re.compile(r"\.csv"),
+    "html": re.compile(r"\.html?"),
     "gum": re.compile(r"\.tsv"),
     "conllu": re.compile(r"\.conllu"),
     "conll": re.compile(r"\.(conll|\w+_conll|\w+_skel|key|response)"),
@@ -46,9 +49,10 @@ def load(format: str, known: tuple[str, ...]) -> ModuleType:
     return import_module(f"bridging_plugin.formats.{format}")
 
 
-def format_of_name(path: Path) -> str | None:
+def format_of_name(path: Path, among: tuple[str, ...] = READABLE) -> str | None:
     suffix = path.suffix.lower()
-    return next((name for name, pattern in EXTENSIONS.items() if pattern.fullmatch(suffix)), None)
+    named = next((name for name, pattern in EXTENSIONS.items() if pattern.fullmatch(suffix)), None)
+    return named if named in among else None
 
 
 def format_of_header(line: str) -> str | None:

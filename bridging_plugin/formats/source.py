@@ -40,9 +40,10 @@ class Record:
 class Source:
     """A file or standard input, which is read once."""
 
-    def __init__(self, lines: Iterable[str], name: str, stem: str) -> None:
+    def __init__(self, lines: Iterable[str], name: str, stem: str, encoding: str) -> None:
         self.name = name
         self.stem = stem
+        self.encoding = encoding
         self.records = 0
         """How many have been cut from it so far."""
         rest, start = iter(lines), []
@@ -66,19 +67,20 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path | None) -> Iterator[Source]:
+def open_source(path: Path | None, encoding: str | None = None) -> Iterator[Source]:
     """Open a file, or standard input for `None`.
 
-    Bytes that are not UTF-8 are carried as far as `parse_records`, which knows their line, so
+    Bytes that cannot be decoded are carried as far as `parse_records`, which knows their line, so
     that they spoil one document and not the rest of the file.
     """
     binary = sys.stdin.buffer if path is None else path.open("rb")
-    stream = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape", newline="")
+    stream = io.TextIOWrapper(binary, encoding or "utf-8-sig", "surrogateescape", newline="")
+    name, stem = ("<stdin>", "stdin") if path is None else (str(path), path.stem)
+    encoding = encoding or "UTF-8"
     try:
-        if path is None:
-            yield Source(stream, "<stdin>", "stdin")
-        else:
-            yield Source(stream, str(path), SURROGATE.sub("\ufffd", path.stem))
+        yield Source(stream, name, SURROGATE.sub("\ufffd", stem), encoding)
+    except UnicodeError:  # Encodings such as UTF-16 cannot carry bad bytes along.
+        raise InputError(f"this is not {encoding} text; check --encoding", name) from None
     finally:
         if path is None:
             stream.detach()
@@ -109,12 +111,13 @@ def report(error: InputError, on_error: OnError) -> None:
 
 
 def _check_encoding(record: Record) -> None:
-    if not _is_text("".join(record.lines)):
-        index = next(index for index, line in enumerate(record.lines) if not _is_text(line))
+    if not is_text("".join(record.lines)):
+        index = next(index for index, line in enumerate(record.lines) if not is_text(line))
         raise record.error("this is not UTF-8 text; save the file as UTF-8", index)
 
 
-def _is_text(text: str) -> bool:
+def is_text(text: str) -> bool:
+    """Whether it was decoded without a fault. Zero bytes are the sign of UTF-16."""
     try:
         return b"\0" not in text.encode()
     except UnicodeEncodeError:

@@ -10,7 +10,6 @@ from bridging_plugin.scoring.anaphors import (
     DISTANCES,
     NO_MENTION,
     Verdict,
-    antecedent_extent,
     distance,
     judge_anaphors,
 )
@@ -49,6 +48,8 @@ class Case:
     predicted_antecedent: Excerpt | None
     gold_distance: str | None
     predicted_distance: str | None
+    verdict: Verdict
+    """The links themselves, which reports leave out."""
 
 
 def list_cases(
@@ -133,10 +134,11 @@ def _case(
         anaphor=_excerpt(document, verdict.extent),
         gold_status=_status(gold),
         predicted_status=_status(predicted),
-        gold_antecedents=[_excerpt(document, antecedent_extent(x)) for x in verdict.gold],
-        predicted_antecedent=_excerpt(document, antecedent_extent(link)) if link else None,
+        gold_antecedents=[_excerpt(document, x.antecedent_extent) for x in verdict.gold],
+        predicted_antecedent=_excerpt(document, link.antecedent_extent) if link else None,
         gold_distance=distance(document, verdict.gold) if verdict.gold else None,
         predicted_distance=distance(document, [link]) if link else None,
+        verdict=verdict,
     )
 
 
@@ -154,7 +156,7 @@ def _excerpt(document: Document, extent: Extent) -> Excerpt:
         start,
         end,
         before=text[offsets[first][0] : offsets[start][0]],
-        text=" … ".join(text[offsets[a][0] : offsets[b - 1][1]] for a, b in extent),
+        text=" … ".join(document.text_of(*part) for part in extent),
         after=text[offsets[end - 1][1] : offsets[last][1]],
     )
 
@@ -163,6 +165,8 @@ def _group(cases: list[Case], examples: int, **breakdowns: object) -> dict[str, 
     # Evenly spaced, so that they do not all come from the first document.
     size = min(examples, len(cases))
     chosen = [asdict(cases[index * len(cases) // size]) for index in range(size)]
+    for case in chosen:
+        del case["verdict"]
     return {"count": len(cases), **breakdowns, "examples": chosen}
 
 

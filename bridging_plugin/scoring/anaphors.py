@@ -63,13 +63,6 @@ def distance(document: Document, links: list[BridgingLink]) -> str:
     return str(gap) if gap <= 2 else "3-5" if gap <= 5 else "6+"
 
 
-def antecedent_extent(link: BridgingLink) -> Extent:
-    if link.antecedent is not None:
-        return link.antecedent.extent
-    assert link.antecedent_span is not None, "a Document checks that a link has one or the other"
-    return (link.antecedent_span,)
-
-
 def _links_by_anaphor(document: Document) -> dict[Extent, list[BridgingLink]]:
     links = defaultdict(list)
     for link in document.bridging or ():
@@ -87,12 +80,12 @@ def _is_right(
     matching: Matching,
     entity_of: dict[Extent, Extent],
 ) -> bool:
-    chosen = antecedent_extent(link)
+    chosen = link.antecedent_extent
     entity = entity_of.get(matching.to_gold.get(chosen, chosen))
     may_be_event = link.antecedent is None or matching.settings.event_antecedents
     return any(
         entity == entity_of[answer.antecedent.extent]
         if answer.antecedent is not None
-        else may_be_event and chosen == antecedent_extent(answer)
+        else may_be_event and chosen == answer.antecedent_extent
         for answer in gold
     )

@@ -1,0 +1,132 @@
+"""Tables. Each row's text is a document; as output, `csv` has a row per link."""
+
+import csv
+import re
+import reprlib
+from collections.abc import Iterator
+from itertools import chain, dropwhile
+
+from bridging_plugin.document import Document
+from bridging_plugin.errors import InputError
+from bridging_plugin.formats.link_table import OTHER_COLUMNS, write
+from bridging_plugin.formats.source import OnError, Record, Source, is_text, report
+from bridging_plugin.formats.text import MAX_CHARACTERS, tokenize
+
+__all__ = ["read_table", "write"]
+
+# The line with which a file may name its delimiter for Excel.
+SEPARATOR = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+QUOTING = "check --delimiter, and that cells with quotes are quoted, with their own quotes doubled"
+
+
+def read_table(
+    source: Source, column: str | None, delimiter: str | None, on_error: OnError
+) -> Iterator[Document]:
+    """A document for each row below the header that is not empty."""
+    rows = _rows(source, delimiter)
+    try:
+        first = next(dropwhile(_is_blank, rows), None)
+        if first is None:
+            return
+        header = _Header(source, first, column or "text")
+    except InputError as error:
+        source.records += 1  # The file is bad, which is not to be reported as empty too.
+        report(error, on_error)
+        return
+    for row in rows:
+        # Empty rows are counted, so that a default id tells the row.
+        record = source.record(row[0], [])
+        if _is_blank(row) and not (row[1] == [""] and len(header.names) == 1):
+            continue
+        try:
+            document = header.document(_cells(source, row), record)
+        except InputError as error:
+            report(InputError(error.cause, record.place()), on_error)
+        else:
+            yield document
+
+
+Row = tuple[int, list[str] | csv.Error]
+"""The line on which a row begins, and its cells or the reason that it has none."""
+
+
+def _rows(source: Source, delimiter: str | None) -> Iterator[Row]:
+    first = next(source.raw_lines, "").removeprefix("\ufeff")
+    declared = SEPARATOR.fullmatch(first)
+    # The module's limit, which is global, would refuse a cell of 131,073 characters.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS + 1))
+    reader = csv.reader(
+        chain(["" if declared else first], source.raw_lines),
+        delimiter=delimiter or (declared[1] if declared else ","),
+        strict=True,
+    )
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield line, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield line, error
+
+
+def _is_blank(row: Row) -> bool:
+    return isinstance(row[1], list) and not "".join(row[1]).strip()
+
+
+def _cells(source: Source, row: Row) -> list[str]:
+    line, cells = row
+    place = f"{source.name}:{line}"
+    if not is_text(source.header if isinstance(cells, csv.Error) else "".join(cells)):
+        raise InputError(
+            f"this is not {source.encoding} text; name the encoding with --encoding "
+            "(Excel saves CSV as cp1252, and Unicode text as utf-16)",
+            place,
+        )
+    if isinstance(cells, csv.Error):
+        problem = "a quote is never closed" if "end of data" in str(cells) else str(cells)
+        raise InputError(f"not a valid row: {problem}; {QUOTING}", place)
+    return cells
+
+
+class _Header:
+    """The names of the columns, and which of them hold the text and the id."""
+
+    def __init__(self, source: Source, row: Row, column: str) -> None:
+        self.names = [name.strip() for name in _cells(source, row)]
+        found = self._find(column)
+        if len(found) != 1:
+            shown = ", ".join(map(reprlib.repr, self.names[:12])) + ", ..." * (len(self.names) > 12)
+            raise InputError(
+                f"the first row must name one column {column!r}, but it has {shown}; "
+                "choose the column with --column, or what separates them with --delimiter",
+                f"{source.name}:{row[0]}",
+            )
+        self._text = found[0]
+        self._id = next((index for index in self._find("id") if index != self._text), None)
+
+    def _find(self, name: str) -> list[int]:
+        """The columns of that name, or failing that, of that name in another case."""
+        name, names = name.strip(), list(enumerate(self.names))
+        exact = [index for index, other in names if other == name]
+        return exact or [index for index, other in names if other.casefold() == name.casefold()]
+
+    def document(self, cells: list[str], record: Record) -> Document:
+        width = len(self.names)
+        if len(cells) <= self._text or "".join(cells[width:]).strip():
+            raise InputError(
+                f"this row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header {width}; "
+                "check --delimiter, and that cells which hold it or a line break are quoted"
+            )
+        cells = cells + [""] * (width - len(cells))
+        id = "" if self._id is None else cells[self._id].strip()
+        document = tokenize(cells[self._text], id or record.default_id)
+        document.place = record.place()
+        others: dict[str, str] = {}
+        for index, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
+            if index not in (self._text, self._id) and (name or cell):
+                unique = name and name not in others
+                others[name if unique else f"{name or 'column'}_{index + 1}"] = cell
+        if others:
+            document.extra[OTHER_COLUMNS] = others
+        return document
