@@ -1,8 +1,13 @@
-"""Two gaps in AllenNLP's training set-up."""
+"""Gaps in AllenNLP's training, on one device and distributed."""
 
 from typing import Any
 
+from allennlp.commands.train import TrainModel
 from allennlp.common import params
+from allennlp.common.util import is_distributed
+from allennlp.nn.parallel import TorchDdpAccelerator
+from allennlp.nn.util import dist_reduce_sum
+from allennlp.training import GradientDescentTrainer, util
 from allennlp.training.moving_average import MovingAverage
 
 # Jsonnet cannot ask whether a variable is set, so the configs get these as "" when they are not.
@@ -20,11 +25,17 @@ OPTIONAL_VARIABLES = (
 )
 
 _environment_variables = params._environment_variables
+_validate = GradientDescentTrainer._validation_loss
+_run = TrainModel.run
 
 
 def patch() -> None:
     params._environment_variables = _with_optional_variables
     MovingAverage.load_state_dict = _load_moving_average
+    GradientDescentTrainer._validation_loss = _validate_every_batch
+    TrainModel.run = _run_and_test_on_every_worker
+    # A batch that lacks a layer gives that layer's head no gradient, which is otherwise an error.
+    TorchDdpAccelerator.__init__.__kwdefaults__["find_unused_parameters"] = True
 
 
 def _with_optional_variables() -> dict[str, str]:
@@ -35,3 +46,33 @@ def _load_moving_average(average: Any, state: dict[str, Any]) -> None:
     """AllenNLP's own swaps the model's parameters for copies, so `--recover` stops averaging."""
     for name, shadow in state["shadows"].items():
         average._shadows[name].copy_(shadow)
+
+
+def _validate_every_batch(trainer: Any, epoch: int) -> Any:
+    """AllenNLP's workers all stop when one runs out, and the others' last batches go unscored.
+
+    Validation needs no exchange between workers unless the model itself is sharded over them.
+    """
+    wrapped = trainer._ddp_wrapped_model
+    if not trainer._distributed or wrapped.is_sharded:
+        return _validate(trainer, epoch)
+    trainer._distributed, trainer._ddp_wrapped_model = False, None
+    try:
+        return _validate(trainer, epoch)
+    finally:
+        trainer._distributed, trainer._ddp_wrapped_model = True, wrapped
+
+
+def _run_and_test_on_every_worker(run: Any) -> dict[str, Any]:
+    """AllenNLP leaves `evaluate_on_test` to one worker, which has only its share of the data."""
+    metrics = _run(run)
+    loader = run.evaluation_data_loader
+    if not is_distributed() or not run.evaluate_on_test or loader is None:
+        return metrics
+    run.evaluation_data_loader = None  # So that `finish` does not evaluate again.
+    figures = util.evaluate(run.model, loader, run.trainer.cuda_device, run.batch_weight_key)
+    batches = len(loader) if "loss" in figures else 0
+    total_loss = dist_reduce_sum(figures.get("loss", 0.0) * batches)
+    if total_batches := dist_reduce_sum(batches):
+        figures["loss"] = total_loss / total_batches
+    return metrics | {f"test_{name}": value for name, value in figures.items()}

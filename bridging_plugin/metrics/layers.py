@@ -25,9 +25,13 @@ class LayerMetric(Metric):
         self._counts: Counts = Counter()
 
     def __call__(self, gold: Document, predicted: Document) -> None:
-        self._counts.update(count_layer(Matching(gold, predicted, ScoreSettings()), self.layer))
+        self.count(Matching(gold, predicted, ScoreSettings()))
+
+    def count(self, matching: Matching) -> None:
+        self._counts.update(count_layer(matching, self.layer))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
+        """With `reset`, distributed workers pool their counts, so all of them must call it."""
         counts = self._counts
         if reset:
             self.reset()
@@ -86,8 +90,9 @@ class AllLayers:
             self._metrics.append(MentionMetric())
 
     def __call__(self, gold: Document, predicted: Document) -> None:
+        matching = Matching(gold, predicted, ScoreSettings())
         for metric in self._metrics:
-            metric(gold, predicted)
+            metric.count(matching)
 
     def get_metric(self, reset: bool) -> dict[str, float]:
         return {

@@ -27,6 +27,8 @@ class CheckedTraining(TrainModel):
     @classmethod
     def from_params(cls, params: Params, **extras: Any) -> "CheckedTraining":
         own = {key: params.pop(key, None, keep_as_dict=True) for key in ("corpora", "notices")}
+        if extras.get("local_rank"):  # Of distributed workers, the first speaks for all.
+            own["notices"] = None
         with announce(own) as notices:
             run = super().from_params(params, **extras)
         run.notices = notices
