@@ -14,6 +14,9 @@ CHUNK = re.compile(r"[^\s\ufeff\u200b]+")
 # spaCy's time grows with the square of a run's length, so a longer run stays one token.
 LONGEST_SPLIT = 300
 
+# An accent that is a character of its own. spaCy's rules take it for no letter, so one stands in.
+ACCENT = re.compile("[\u0300-\u036f]")
+
 # GUM splits at hyphens, except after these.
 BOUND_PREFIXES = """anti co counter cross e ex inter mid mini multi non post pre pro re semi socio
     sub"""
@@ -49,7 +52,7 @@ def word_spans(text: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=100_000)
 def _token_lengths(chunk: str) -> tuple[int, ...]:
-    return tuple(len(token) for token in _tokenizer()(chunk))
+    return tuple(len(token) for token in _tokenizer()(ACCENT.sub("é", chunk)))
 
 
 @cache

@@ -11,6 +11,7 @@ from bridging_plugin.formats.text import tokenize
     ("written", "expected"),
     [
         ("", ""),
+        ("a cafe\u0301. Rene\u0301's", "a cafe\u0301 . ¶ Rene\u0301 's"),
         (" \r\n\ufeff", ""),
         ("I don't think it’s Ana's, gonna say", "I do n't think it ’s Ana 's , gon na say"),
         ("a well-known non-profit e-mail", "a well - known non-profit e-mail"),
