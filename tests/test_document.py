@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,3 +79,12 @@ def test_a_parse_outranks_the_surface_and_the_corpus_outranks_the_parse():
 
 def test_without_a_text_tokens_lie_one_space_apart():
     assert Document("d", [["ab", ""], [], ["c"]]).offsets == [(0, 2), (3, 3), (4, 5)]
+
+
+def test_a_copy_aligns_again_only_if_its_text_or_tokens_differ():
+    document = Document("d", [["a", "boat"]], " a  boat")
+    assert replace(document, id="e").offsets is document.offsets
+    assert replace(document, text="a boat ").offsets == [(0, 1), (2, 6)]
+    assert replace(document, sentences=[["a", "bo", "at"]]).offsets == [(1, 2), (4, 6), (6, 8)]
+    with pytest.raises(BridgingError, match="token 1 is 'ship'"):
+        replace(document, sentences=[["a", "ship"]])

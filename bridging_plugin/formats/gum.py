@@ -95,7 +95,7 @@ class _RowReader:
         if "entity" not in features or "infstat" not in features:
             raise record.error(
                 "expected GUM's WebAnno TSV, whose '#T_SP=' line names the features 'entity' and "
-                "'infstat'; for another format, use --from"
+                "'infstat'; for a table of texts use --delimiter tab, and for other formats --from"
             )
         self._entity_column = 3 + features.index("entity")
         self._infstat_column = 3 + features.index("infstat")

@@ -59,3 +59,36 @@ def test_corpus_files_need_neither_torch_nor_spacy(fixtures):
         "sys.exit(status or 'torch' in sys.modules or 'spacy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("saved", "options"),
+    [
+        ("id;Review\r\n7;Un café, merci\r\n".encode("cp1252"), "--delimiter ; --encoding cp1252"),
+        (
+            "id\tReview\r\n7\tUn café, merci\r\n".encode("utf-16"),
+            "--delimiter tab --encoding utf-16",
+        ),
+        ('id,Review\n7,"Un café, merci"'.encode("utf-8-sig"), "--encoding utf-8"),
+    ],
+)
+def test_the_options_of_a_table_imply_its_format(tmp_path, capsys, saved, options):
+    (tmp_path / "saved.txt").write_bytes(saved)
+    command = ["convert", str(tmp_path / "saved.txt"), "--to", "jsonl", "--column", "Review"]
+    assert main([*command, *options.split()]) == 0
+    document = json.loads(capsys.readouterr().out)
+    assert (document["id"], document["text"]) == ("7", "Un café, merci")
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--delimiter", ";;", "give one character"),
+        ("--encoding", "excel", "'excel' is not an encoding"),
+        ("--encoding", "base64", "'base64' is not an encoding"),
+    ],
+)
+def test_bad_options_of_a_table(mixed, capsys, option, value, message):
+    with pytest.raises(SystemExit):
+        main(["convert", mixed, option, value])
+    assert message in capsys.readouterr().err

@@ -15,6 +15,8 @@ from bridging_plugin.errors import BridgingError
         (["-o", "-"], True, "text"),
         (["-o", "out"], True, "jsonl"),
         (["-o", "out.CONLLUA"], True, "ua"),
+        (["-o", "out.html"], True, "html"),
+        (["-o", "out.csv"], True, "csv"),
         (["-o", "out.txt", "--to", "conll"], False, "conll"),
     ],
 )

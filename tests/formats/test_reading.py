@@ -52,6 +52,7 @@ def test_a_folder_is_read_in_sorted_order_without_notices_or_hidden_files(fixtur
         "README.md",
         "GUM-LICENSE.txt",
         "c.png",
+        "c.html",
     ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(GOOD)

@@ -1,0 +1,103 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridging_plugin.errors import BridgingWarning, InputError
+from bridging_plugin.formats import read_documents
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(saved, **options):
+        (tmp_path / "t.csv").write_bytes(saved if isinstance(saved, bytes) else saved.encode())
+        return list(read_documents(tmp_path / "t.csv", **options))
+
+    return run
+
+
+def test_a_row_is_a_document_with_its_other_cells(fixtures):
+    first, second, third = read_documents(fixtures / "csv")
+    assert [first.id, second.id, third.id] == ["r1", "r2", "r3"]
+    assert second.text == 'We found a café.\nThe waiter said "welcome".'
+    assert second.sentences[0] == ["We", "found", "a", "café", "."]
+    assert second.extra == {"csv": {"stars": "5"}}
+    assert third.place.endswith("reviews.csv:5")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeffid,text\r\n1,é b\r\n",
+        "sep=;\r\nid;text\r\n1;é b\r\n",
+        '\ufeff"sep=|"\nid|text\n1|é b',
+        "id,text\r1,é b\r",
+        "\n,\n ID , Text \n1,é b,,\n,\n\n",
+        "id,text,,\n1,é b\n",
+    ],
+)
+def test_ways_of_saving_one_table(read, saved):
+    assert [(d.id, d.text, d.extra) for d in read(saved)] == [("1", "é b", {})]
+
+
+def test_default_ids_count_rows_and_an_empty_cell_is_an_empty_document(read):
+    documents = read("text,n\na,1\n,2\n,\nd,4\n")
+    assert [(d.id, d.tokens) for d in documents] == [("t", ["a"]), ("t-2", []), ("t-4", ["d"])]
+    assert [d.text for d in read('text\na\n""\nc\n')] == ["a", "", "c"]
+
+
+def test_columns_without_a_name_of_their_own_are_kept(read):
+    (document,) = read(",Text,text,note,note\n0,a,b,c,d\n")
+    assert document.text == "b"
+    assert document.extra["csv"] == {"column_1": "0", "Text": "a", "note": "c", "note_5": "d"}
+
+
+def test_a_cell_beyond_the_limit_of_the_csv_module(read):
+    assert len(read("text\n" + "x" * 200_000)[0].text) == 200_000
+
+
+@given(st.lists(st.text('ab ,;"\r\n\té😀', max_size=8), min_size=1, max_size=4))
+def test_texts_come_back_exactly(tmp_path_factory, texts):
+    file = tmp_path_factory.getbasetemp() / "texts.csv"
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([("id", "text"), *enumerate(texts)])
+    assert [document.text for document in read_documents(file)] == texts
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("id,body\n1,a\n", r":1: .* it has 'id', 'body'; .*--column"),
+        ("id;text\n1;a\n", r":1: .* it has 'id;text'; .*--delimiter"),
+        ("Ana bought a boat.\n", ":1: the first row must name one column 'text'"),
+        ("text,text\na,b\n", ":1: the first row must name one column 'text'"),
+        ("text\nok\ncafé\n".encode("cp1252"), ":3: this is not UTF-8 text; .*--encoding"),
+        ('"text"\nok\n'.encode("utf-16"), ":1: this is not UTF-8 text; .*--encoding"),
+        ("id,text\n1,Yes, it is\n", ":2: this row has 3 cells and the header 2"),
+        ("id,text\n1,It was\ncut\n", ":3: this row has 1 cell and the header 2"),
+        ('sep=,\ntext\nok\n"It was\ncut\n', ":4: not a valid row: a quote is never closed"),
+        ('text\n"No" he said\n', ":2: not a valid row: .* quotes doubled"),
+    ],
+)
+def test_faults_name_the_line_and_the_remedy(read, saved, message):
+    with pytest.raises(InputError, match=f"t.csv{message}"):
+        read(saved)
+
+
+def test_an_encoding_that_the_file_does_not_have(read):
+    with pytest.raises(InputError, match="t.csv: this is not utf-16 text; check --encoding"):
+        read("text\nHi", encoding="utf-16")
+
+
+def test_reading_goes_on_after_bad_rows(read):
+    errors = []
+    documents = read(b'text\n"a"b\ncaf\xe9\nx,y\nok\n', on_error=errors.append)
+    assert [(document.id, document.text) for document in documents] == [("t-4", "ok")]
+    assert [error.place[-2:] for error in errors] == [":2", ":3", ":4"]
+
+
+@pytest.mark.parametrize("saved", ["", "id,text\n"])
+def test_a_table_without_rows_gets_a_warning(read, saved):
+    with pytest.warns(BridgingWarning, match="there is no document"):
+        assert read(saved) == []
