@@ -131,6 +131,8 @@ def test_a_layer_missing_from_some_predictions_is_reported(bridging, write, comm
         ("compare gold.jsonl good.jsonl short.jsonl", "missing from the predictions of system B"),
         ("score gold.jsonl bare.jsonl", "share no annotated layer"),
         ("errors bare.jsonl gold.jsonl", "the gold documents have no bridging annotation"),
+        ("errors gold.jsonl bare.jsonl --to html", "the predictions have no bridging annotation"),
+        ("errors gold.jsonl good.jsonl --to html --json", "either JSON or html"),
         ("score gold.jsonl nowhere.jsonl", "nowhere.jsonl: no such file"),
         ("score - -", "only one input"),
         (
@@ -215,3 +217,12 @@ def test_words_can_be_ignored_but_not_their_number(bridging, write):
     masked[2]["sentences"].append(["More"])
     write("masked.jsonl", masked)
     assert "16 and 17 tokens" in bridging(command, status=1).err
+
+
+def test_errors_as_a_page_or_into_a_file(bridging, tmp_path):
+    page = bridging("errors gold.jsonl poor.jsonl --to html").out
+    assert "<title>Bridging errors: 3 documents</title>" in page
+    assert bridging("errors gold.jsonl poor.jsonl -o errors.html").out == ""
+    assert (tmp_path / "errors.html").read_text(encoding="utf-8") == page
+    bridging("errors gold.jsonl poor.jsonl -o errors.txt")
+    assert (tmp_path / "errors.txt").read_text() == bridging("errors gold.jsonl poor.jsonl").out

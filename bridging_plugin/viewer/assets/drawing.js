@@ -17,6 +17,16 @@ function makeSvg(tag, className) {
   return element;
 }
 
+// An empty element that is sure to be on a piece's first line. It follows the first word, because
+// before it a browser may leave it at the end of the line above.
+function socketIn(piece) {
+  const socket = make("i", "bv-socket");
+  const text = document.createTreeWalker(piece, NodeFilter.SHOW_TEXT).nextNode();
+  if (text) text.splitText(text.data.match(/^.[\p{L}\p{N}\p{M}]{0,15}/su)[0].length).before(socket);
+  else piece.append(socket);
+  return socket;
+}
+
 class Drawing {
   constructor(section) {
     this.section = section;
@@ -30,6 +40,8 @@ class Drawing {
     this.links = [...section.querySelectorAll("li")].map((row) => this.#link(row));
     this.struts = [];
     if (!this.links.length) return;
+    const ends = new Set(this.links.flatMap((link) => [link.anaphor, link.antecedent]));
+    this.sockets = new Map([...ends].map(({ pieces }) => [pieces[0], socketIn(pieces[0])]));
     this.svg = makeSvg("svg", "bv-lines");
     this.svg.append(...this.links.map((link) => link.shape));
     const layer = make("div", "bv-layer", this.svg, ...this.links.map((link) => link.tag));
@@ -78,7 +90,7 @@ class Drawing {
       const strut = make("i", "bv-strut");
       const room = tracks * TRACK[side];
       strut.style.verticalAlign = `${side === "above" ? room + 10 : -room - 12}px`;
-      box.piece[box.isLast ? "append" : "prepend"](strut);
+      (box.isLast ? box.piece : this.sockets.get(box.piece)).append(strut);
       this.struts.push(strut);
     }
   }

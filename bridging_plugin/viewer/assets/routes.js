@@ -31,6 +31,7 @@ function plan(routes, width, lineHeight) {
   const bands = new Map();
   const lanes = new Map();
   const entrances = new Map();
+  const anaphors = new Set(routes.map((route) => route.from.piece));
   const addRun = (box, side, run) => {
     const key = `${side} ${Math.round(box.top)}`;
     if (!bands.has(key)) bands.set(key, { side, box, runs: [] });
@@ -42,7 +43,9 @@ function plan(routes, width, lineHeight) {
     const rise = from.top - to.top;
     route.rises = rise > lineHeight / 2;
     if (!entrances.has(to.piece)) entrances.set(to.piece, new Set());
-    const entrance = [...entrances.get(to.piece).add(bundle)].indexOf(bundle);
+    // Bundles arrive side by side, and beside any link that leaves from the same place.
+    const taken = !route.rises && anaphors.has(to.piece);
+    const entrance = [...entrances.get(to.piece).add(bundle)].indexOf(bundle) + Number(taken);
     route.endX = to.x + 9 * Math.ceil(entrance / 2) * (entrance % 2 ? -1 : 1);
     const left = Math.max(0, Math.min(from.x - labelWidth / 2, width - labelWidth));
     const label = [left, left + labelWidth];
