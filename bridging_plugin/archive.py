@@ -12,16 +12,19 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.settings import Labels
 
 STATUS_NAMESPACE = "status_labels"
+LINK_TYPE_NAMESPACE = "link_type_labels"
+ENTITY_TYPE_NAMESPACE = "entity_type_labels"
+# The vocabulary's namespace for each field of `Labels`.
+NAMESPACES = (STATUS_NAMESPACE, LINK_TYPE_NAMESPACE, ENTITY_TYPE_NAMESPACE)
 MAX_BYTES = 8 * 2**30
-
-_LABELS = f"vocabulary/{STATUS_NAMESPACE}.txt"
 
 
 class Archive(NamedTuple):
     config: dict[str, Any]
-    labels: list[str]
+    labels: Labels
     weights: dict[str, Tensor]
 
 
@@ -36,7 +39,11 @@ def read_archive(path: Path) -> Archive:
         weights = torch.load(io.BytesIO(members["weights.th"]), "cpu", weights_only=True)
         if not isinstance(config["model"], dict) or not isinstance(weights, dict):
             raise ValueError("it holds no model")
-        return Archive(config, members.get(_LABELS, b"").decode().splitlines(), weights)
+        files = (members.get(f"vocabulary/{name}.txt", b"") for name in NAMESPACES)
+        # Only a line feed ends a label, and AllenNLP writes one inside a label as @@NEWLINE@@.
+        lines = (file.decode().split("\n")[:-1] for file in files)
+        labels = ([line.replace("@@NEWLINE@@", "\n") for line in own] for own in lines)
+        return Archive(config, Labels(*labels), weights)
     except pickle.UnpicklingError:
         raise BridgingError(f"{path}: refused, because its weights hold pickled objects") from None
     except (tarfile.TarError, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:

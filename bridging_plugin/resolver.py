@@ -18,7 +18,7 @@ from bridging_plugin.formats.text import tokenize
 SHIPPED_ARCHIVE = Path(__file__).parent / "pretrained" / "gumbridge.tar.gz"
 MAX_TOKENS = 1_000_000
 
-_TOKENS_PER_BATCH = 2048
+_TOKENS_PER_BATCH = 4000
 _DOCUMENTS_PER_BATCH = 256
 
 
@@ -116,9 +116,10 @@ def check(document: Document, gold_mentions: bool) -> None:
 def _set_threshold(block: dict[str, Any], threshold: float) -> None:
     if not 0 <= threshold <= 1:
         raise BridgingError(f"the threshold is {threshold}, but scores run from 0 to 1")
-    if block.get("decoding", {}).get("method") != "entity":
-        raise BridgingError("this model takes no threshold: its decoding method is not `entity`")
-    block["decoding"]["threshold"] = threshold
+    decoding = block.setdefault("decoding", {})
+    if block.get("type") != "cascade" and decoding.get("method") != "entity":
+        raise BridgingError("only a cascade model, or one with entity decoding, takes a threshold")
+    decoding["threshold"] = threshold
 
 
 def _find_device(name: str | torch.device | None) -> torch.device:

@@ -1,7 +1,7 @@
 """The base of every model's typed settings, read from a config or from an archive."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -10,6 +10,14 @@ from bridging_plugin.errors import BridgingError
 ARCHIVE_VERSION = 1
 
 _ALLENNLP_KEYS = ("type", "initializer")
+
+
+class Labels(NamedTuple):
+    """The inventories of a model's training data."""
+
+    statuses: Sequence[str] = ()
+    link_types: Sequence[str] = ()
+    entity_types: Sequence[str] = ()
 
 
 class Settings(BaseModel):

@@ -68,3 +68,17 @@ def multitask_config(encoder, data, epochs):
         "data_loader": {"batch_size": 2, "shuffle": False},
         "trainer": {"num_epochs": epochs, "optimizer": {"type": "adam", "lr": 0.01}},
     }
+
+
+def cascade_config(encoder, data, epochs):
+    """Two small members, trained and validated on the same data."""
+    model = {
+        "type": "cascade",
+        "encoder": encoder_block(encoder),
+        "members": 2,
+        "lstm_size": 16,
+        "size": 32,
+        "dropout": 0,
+        "mention_detector": {"hidden_size": 16},
+    }
+    return multitask_config(encoder, data, epochs) | {"model": model}

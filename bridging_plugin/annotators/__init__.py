@@ -11,8 +11,10 @@ import torch
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.settings import Labels
 
 _MODULES = {
+    "cascade": "cascade",
     "constrained_mtl": "multitask",
     "pseudo_sentence_is": "pseudo_sentence",
     "rule_based": "rule_based",
@@ -31,8 +33,8 @@ class Annotator(Protocol):
         """Annotate documents that have no gold labels, and mentions unless `finds_mentions`."""
 
 
-def build(block: Mapping[str, Any], labels: Sequence[str]) -> Annotator:
-    """The untrained annotator for a config's `model` block and a corpus's status labels."""
+def build(block: Mapping[str, Any], labels: Labels) -> Annotator:
+    """The untrained annotator for a config's `model` block and a corpus's labels."""
     kind = str(block.get("type"))
     if kind not in _MODULES:
         raise BridgingError(f"the model's type is {kind!r}, not one of {', '.join(_MODULES)}")

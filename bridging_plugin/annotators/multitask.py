@@ -16,6 +16,7 @@ from bridging_plugin.network.multitask import MultiTaskNetwork
 from bridging_plugin.network.settings import NetworkSettings
 from bridging_plugin.rules import MissingParserError, RuleResolver
 from bridging_plugin.rules.hybrid import overrule
+from bridging_plugin.settings import Labels
 
 
 class RuleLink(NamedTuple):
@@ -96,7 +97,8 @@ class MultiTaskAnnotator:
                 mention.entity = entity
         if (head := self.network.status) is not None and scores.status is not None:
             if self.settings.decoding.method == "entity":
-                best = consistent_statuses(scores.status, decisions, head.is_bridging, head.is_old)
+                links_of = (decisions.antecedents >= 0, decisions.is_later_mention)
+                best = consistent_statuses(scores.status, *links_of, head.is_bridging, head.is_old)
             else:
                 best = scores.status.argmax(1)
             for mention, label in zip(ordered, best.tolist(), strict=True):
@@ -119,5 +121,5 @@ class MultiTaskAnnotator:
         return self.settings.rules is not None and self.settings.rules.use == "final"
 
 
-def build(block: Mapping[str, Any], labels: Sequence[str]) -> MultiTaskAnnotator:
-    return MultiTaskAnnotator(NetworkSettings.parse(block), labels)
+def build(block: Mapping[str, Any], labels: Labels) -> MultiTaskAnnotator:
+    return MultiTaskAnnotator(NetworkSettings.parse(block), labels.statuses)

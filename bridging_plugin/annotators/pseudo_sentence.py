@@ -10,6 +10,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.network.pseudo_sentence.classifier import PseudoSentenceClassifier
 from bridging_plugin.network.pseudo_sentence.inputs import PseudoSentences, Window
 from bridging_plugin.network.pseudo_sentence.settings import ClassifierSettings
+from bridging_plugin.settings import Labels
 
 _PIECES_AT_ONCE = 32_768
 
@@ -51,5 +52,5 @@ class PseudoSentenceAnnotator:
             yield chunk
 
 
-def build(block: Mapping[str, Any], labels: Sequence[str]) -> PseudoSentenceAnnotator:
-    return PseudoSentenceAnnotator(ClassifierSettings.parse(block), labels)
+def build(block: Mapping[str, Any], labels: Labels) -> PseudoSentenceAnnotator:
+    return PseudoSentenceAnnotator(ClassifierSettings.parse(block), labels.statuses)

@@ -8,7 +8,7 @@ import torch
 
 from bridging_plugin.document import Document
 from bridging_plugin.rules import RuleResolver
-from bridging_plugin.settings import ModelSettings, RuleSettings
+from bridging_plugin.settings import Labels, ModelSettings, RuleSettings
 
 
 class RuleModelSettings(ModelSettings, RuleSettings):
@@ -27,5 +27,5 @@ class RuleAnnotator:
         return [replace(document, bridging=self._rules.resolve(document)) for document in documents]
 
 
-def build(block: Mapping[str, Any], labels: Sequence[str]) -> RuleAnnotator:
+def build(block: Mapping[str, Any], labels: Labels) -> RuleAnnotator:
     return RuleAnnotator(RuleModelSettings.parse(block))

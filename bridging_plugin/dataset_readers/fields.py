@@ -6,7 +6,7 @@ from typing import Any
 from allennlp.data import Instance
 from allennlp.data.fields import MetadataField
 
-from bridging_plugin.archive import STATUS_NAMESPACE
+from bridging_plugin.archive import ENTITY_TYPE_NAMESPACE, LINK_TYPE_NAMESPACE, STATUS_NAMESPACE
 from bridging_plugin.document import Document
 from bridging_plugin.formats.jsonl import to_json
 
@@ -22,7 +22,7 @@ class DocumentBatch(UserList[Document]):
 
 
 class DocumentField(MetadataField):
-    """Hands the whole document to the model, and its statuses to the vocabulary."""
+    """Hands the whole document to the model, and its labels to the vocabulary."""
 
     __slots__ = ()
 
@@ -30,6 +30,11 @@ class DocumentField(MetadataField):
         for mention in self.metadata.mentions or ():
             if mention.status is not None:
                 counter[STATUS_NAMESPACE][mention.status] += 1
+            if isinstance(entity_type := mention.attributes.get("entity_type"), str):
+                counter[ENTITY_TYPE_NAMESPACE][entity_type] += 1
+        for link in self.metadata.bridging or ():
+            for link_type in link.types:
+                counter[LINK_TYPE_NAMESPACE][link_type] += 1
 
     def batch_tensors(self, tensor_list: list[Document]) -> DocumentBatch:
         return DocumentBatch(tensor_list)

@@ -8,12 +8,20 @@ from allennlp.models import Model
 from allennlp.nn import InitializerApplicator
 
 from bridging_plugin import annotators
-from bridging_plugin.archive import STATUS_NAMESPACE
+from bridging_plugin.archive import NAMESPACES
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.settings import ARCHIVE_VERSION
+from bridging_plugin.settings import ARCHIVE_VERSION, Labels
+
+
+def labels_of(vocab: Vocabulary) -> Labels:
+    # Merely asking for an absent namespace would add it, and AllenNLP cannot save it empty.
+    present = vocab.get_namespaces()
+    return Labels(
+        *(list(vocab.get_token_to_index_vocabulary(n)) if n in present else [] for n in NAMESPACES)
+    )
 
 
 class AnnotatorModel(Model):
@@ -30,10 +38,7 @@ class AnnotatorModel(Model):
         self, vocab: Vocabulary, block: dict[str, Any], serialization_dir: Optional[str] = None
     ) -> None:
         super().__init__(vocab, serialization_dir=serialization_dir)
-        # Merely asking for an absent namespace would add it, and AllenNLP cannot save it empty.
-        has_statuses = STATUS_NAMESPACE in vocab.get_namespaces()
-        labels = list(vocab.get_token_to_index_vocabulary(STATUS_NAMESPACE)) if has_statuses else []
-        self.annotator: Any = annotators.build({**block, "type": self.model_type}, labels)
+        self.annotator: Any = annotators.build({**block, "type": self.model_type}, labels_of(vocab))
         self.network = self.annotator.network
         self._metrics = AllLayers()
 

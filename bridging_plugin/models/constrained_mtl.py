@@ -2,26 +2,20 @@
 
 from typing import Any, Optional
 
-import torch
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor
 
 from bridging_plugin.annotators.multitask import MultiTaskAnnotator, RuleLink
 from bridging_plugin.document import Document
-from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.models.base import AnnotatorModel
-from bridging_plugin.network.cache import cached_states
-from bridging_plugin.network.hub import portable_name
+from bridging_plugin.models.frozen import FrozenEncoderModel
 from bridging_plugin.network.inputs import Words, in_text_order, spans_of
 from bridging_plugin.network.targets import targets_of
 from bridging_plugin.rules.parse_cache import with_cached_syntax
 
 
 @Model.register("constrained_mtl")
-class ConstrainedMtl(AnnotatorModel):
-    """Scores on given mentions, and with a mention detector also from tokens (`end_to_end_*`)."""
-
+class ConstrainedMtl(FrozenEncoderModel):
     model_type = "constrained_mtl"
     annotator: MultiTaskAnnotator
 
@@ -29,24 +23,7 @@ class ConstrainedMtl(AnnotatorModel):
         self, vocab: Vocabulary, block: dict[str, Any], serialization_dir: Optional[str] = None
     ) -> None:
         super().__init__(vocab, block, serialization_dir)
-        self._end_to_end_metrics = AllLayers("end_to_end_", mentions=True)
         self._rule_links: dict[object, list[RuleLink]] = {}
-        self._in_training_run = False
-
-    @classmethod
-    def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:
-        encoder = {**block["encoder"], "name": portable_name(block["encoder"]["name"])}
-        return super().archived_block({**block, "encoder": encoder})
-
-    def forward(self, documents: list[Document]) -> dict[str, Any]:
-        self._in_training_run |= self.training
-        losses, predicted = zip(*map(self._step, documents), strict=True)
-        output = {"loss": torch.stack(losses).sum()}
-        return output if self.training else {**output, "documents": list(predicted)}
-
-    def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        end_to_end = self._end_to_end_metrics.get_metric(reset) if reset else {}
-        return super().get_metrics(reset) | end_to_end
 
     def _step(self, gold: Document) -> tuple[Tensor, Optional[Document]]:
         annotator, network = self.annotator, self.annotator.network
@@ -55,7 +32,8 @@ class ConstrainedMtl(AnnotatorModel):
         spans = spans_of(in_text_order(given.mentions or []), network.device)
         rule_links = self._remembered_rule_links(given)
         rule_tensor = annotator.rule_tensor(rule_links, len(spans.starts))
-        states = network.lstm(network.mix(self._encode(given)), words.sentences)
+        (encoded,) = self._encode([given.tokens], network.device)
+        states = network.lstm(network.mix(encoded), words.sentences)
         scores = network(states, words, spans, rule_tensor)
 
         labels = network.status.labels if network.status else []
@@ -75,13 +53,6 @@ class ConstrainedMtl(AnnotatorModel):
             tokens_only = gold.unannotated(keep_mentions=False)
             self._end_to_end_metrics(gold, annotator.annotate_states(tokens_only, words, states))
         return loss, predicted
-
-    def _encode(self, document: Document) -> Tensor:
-        """Only a training run uses the cache, so `evaluate` scores what `predict` predicts."""
-        encoder, device = self.annotator.network.encoder, self.annotator.network.device
-        if self._in_training_run:
-            return cached_states(encoder, document.tokens, device)
-        return encoder.encode([document.tokens], device)[0]
 
     def _remembered_rule_links(self, document: Document) -> list[RuleLink]:
         key = (document.id, document.text, *(mention.extent for mention in document.mentions or ()))

@@ -58,6 +58,8 @@ class BiLstm(nn.Module):
     def _run(self, layer: nn.Module, inputs: Tensor, sentences: Tensor) -> Tensor:
         if self._settings.scope == "document":
             return self.dropout(torch.cat([layer(run)[0] for run in inputs.split(LONGEST_RUN)]))
+        if sentences[0] == sentences[-1]:  # PyTorch's quick kernels take no packed input.
+            return self.dropout(layer(inputs)[0])
         # Pack without padding: all first tokens, then all second ones, longest sentence first.
         lengths = sentences.bincount()
         starts = lengths.cumsum(0) - lengths

@@ -22,6 +22,13 @@ class Decisions(NamedTuple):
     """The bridging antecedent's index, or -1."""
     confidences: Tensor
 
+    @property
+    def is_later_mention(self) -> Tensor | None:
+        if self.entities is None:
+            return None
+        highest_before = torch.cat([self.entities.new_tensor([-1]), self.entities])
+        return self.entities <= highest_before.cummax(0).values[:-1]
+
 
 def decode(settings: DecodingSettings, scores: Scores) -> Decisions:
     bridging, coreference = scores.bridging, scores.coreference
@@ -44,16 +51,19 @@ def decode(settings: DecodingSettings, scores: Scores) -> Decisions:
 
 
 def consistent_statuses(
-    logits: Tensor, decisions: Decisions, is_bridging: Tensor, is_old: Tensor
+    scores: Tensor, is_linked: Tensor, is_later: Tensor | None, is_bridging: Tensor, is_old: Tensor
 ) -> Tensor:
-    """The best label among those that agree with each mention's links."""
-    allowed = (~is_bridging).expand_as(logits)
-    if decisions.entities is not None and is_old.any() and not (is_old | is_bridging).all():
-        highest_before = torch.cat([decisions.entities.new_tensor([-1]), decisions.entities])
-        is_later_mention = decisions.entities <= highest_before.cummax(0).values[:-1]
-        allowed = allowed & (is_old == is_later_mention[:, None])
-    allowed = torch.where(decisions.antecedents[:, None] >= 0, is_bridging, allowed)
-    return logits.masked_fill(~allowed, -torch.inf).argmax(1)
+    """The best label among those that agree with each mention's links, if the inventory has any.
+
+    `is_linked` and `is_later` (than its entity's first mention) have a value per mention, and
+    `is_bridging` and `is_old` one per label.
+    """
+    allowed = (~is_bridging).expand_as(scores)
+    if is_later is not None and is_old.any() and not (is_old | is_bridging).all():
+        allowed = allowed & (is_old == is_later[:, None])
+    if is_bridging.any():
+        allowed = torch.where(is_linked[:, None], is_bridging, allowed)
+    return scores.masked_fill(~allowed, -torch.inf).argmax(1)
 
 
 def _entities(parents: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from bridging_plugin.network.inputs import Spans
 from bridging_plugin.network.layers import select
 from bridging_plugin.network.settings import DetectorSettings
 
-SPANS_PER_BLOCK = 32768
+SPANS_PER_BLOCK = 4096
 
 
 class MentionDetector(nn.Module):
@@ -25,31 +25,36 @@ class MentionDetector(nn.Module):
         # About one span in fifty is a mention; starting there saves the first epoch.
         nn.init.constant_(self.output.bias, -4.0)
 
-    def forward(self, states: Tensor, sentences: Tensor) -> tuple[Spans, Tensor]:
-        """All spans and their logits."""
+    def forward(
+        self, states: Tensor, sentences: Tensor, texts: Tensor | None = None
+    ) -> tuple[Spans, Tensor]:
+        """All spans and their logits. `texts` gives each token's text, if there are several."""
         spans = self._enumerate(sentences)
         padded = functional.pad(states, (0, 0, 1, 1))
-        opening = self.start(torch.cat([padded[:-2], states], dim=1))
-        closing = self.end(torch.cat([states, padded[2:]], dim=1))
+        before, after = padded[:-2], padded[2:]
+        if texts is not None:
+            before = before * (texts == texts.roll(1))[:, None]
+            after = after * (texts == texts.roll(-1))[:, None]
+        opening = self.start(torch.cat([before, states], dim=1))
+        closing = self.end(torch.cat([states, after], dim=1))
+        of_sum, of_product = self.output.weight[0].chunk(2)
         logits = []
         for starts, ends in zip(*(edges.split(SPANS_PER_BLOCK) for edges in spans), strict=True):
             first, last = select(opening, starts), select(closing, ends - 1)
-            hidden = (first + last + select(self.width.weight, ends - starts - 1)).relu()
-            logits.append(self.output(torch.cat([hidden, first * last], dim=1))[:, 0])
+            hidden = select(self.width.weight, ends - starts - 1) + first
+            hidden += last
+            logits.append(hidden.relu_() @ of_sum + (first * last) @ of_product + self.output.bias)
         return spans, torch.cat(logits)
 
     def loss(self, states: Tensor, sentences: Tensor, gold: Spans) -> Tensor:
         spans, logits = self(states, sentences)
-        base = len(states) + 1
-        is_mention = torch.isin(spans.starts * base + spans.ends, gold.starts * base + gold.ends)
         return functional.binary_cross_entropy_with_logits(
-            logits, is_mention.float(), reduction="sum"
+            logits, among(spans, gold).float(), reduction="sum"
         )
 
     def detect(self, states: Tensor, sentences: Tensor) -> Spans:
         spans, logits = self(states, sentences)
-        found = logits.sigmoid() > self._settings.threshold
-        return without_crossing(Spans(spans.starts[found], spans.ends[found]), logits[found])
+        return likely_mentions(spans, logits.sigmoid(), self._settings.threshold)[0]
 
     def _enumerate(self, sentences: Tensor) -> Spans:
         tokens = torch.arange(len(sentences), device=sentences.device)
@@ -58,8 +63,14 @@ class MentionDetector(nn.Module):
         return Spans(starts, starts + steps + 1)
 
 
-def without_crossing(spans: Spans, scores: Tensor) -> Spans:
-    """Drop the weaker of any two spans that overlap without one containing the other."""
+def among(spans: Spans, others: Spans) -> Tensor:
+    return torch.isin((spans.starts << 32) + spans.ends, (others.starts << 32) + others.ends)
+
+
+def likely_mentions(spans: Spans, chances: Tensor, threshold: float) -> tuple[Spans, Tensor]:
+    """The spans above the threshold, less the weaker of any two that cross, and their chances."""
+    found = chances > threshold
+    spans, scores = Spans(spans.starts[found], spans.ends[found]), chances[found]
     indices = torch.arange(len(scores), device=scores.device)
     # Pair each span with the later ones that start inside it.
     left, steps = _ranges(torch.searchsorted(spans.starts, spans.ends) - indices - 1)
@@ -67,7 +78,7 @@ def without_crossing(spans: Spans, scores: Tensor) -> Spans:
     cross = (spans.starts[right] > spans.starts[left]) & (spans.ends[right] > spans.ends[left])
     keep = torch.ones_like(scores, dtype=torch.bool)
     keep[torch.where(scores[left] < scores[right], left, right)[cross]] = False
-    return Spans(spans.starts[keep], spans.ends[keep])
+    return Spans(spans.starts[keep], spans.ends[keep]), scores[keep]
 
 
 def _ranges(counts: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.network.hub import fingerprint, load_transformer
+from bridging_plugin.network.hub import NAME_THE_FOLDER, fingerprint, load_transformer
 from bridging_plugin.network.pieces import word_pieces
 from bridging_plugin.network.settings import EncoderSettings
 
 PIECES_PER_BATCH = 1024
+# About what one more call of the encoder costs.
+_PADDING_PER_BATCH = 32
 
 
 class Window(NamedTuple):
@@ -55,6 +57,36 @@ class FrozenEncoder:
         empty = reduce(torch.zeros(0, len(self.settings.layers), self.size, device=device))
         order = iter(range(len(windows)))
         return [torch.cat([empty, *(states.pop(next(order)) for _ in own)]) for own in by_document]
+
+    def attention_heads(self) -> int:
+        """How many heads read the chosen layers. The top layer's would lie above the cut."""
+        return len(self._attention_layers()) * self._model.config.num_attention_heads
+
+    def queries_and_keys(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """(rows, layers, size) -> twice (rows, heads, head size), whose products are logits."""
+        head_size = self.size // self._model.config.num_attention_heads
+        layers = self._attention_layers().items()
+        self._model.to(states.device)
+        queries = torch.cat([layer.query(states[:, index]) for index, layer in layers], dim=1)
+        keys = torch.cat([layer.key(states[:, index]) for index, layer in layers], dim=1)
+        shape = (self.attention_heads(), head_size)
+        return queries.unflatten(1, shape) * head_size**-0.5, keys.unflatten(1, shape)
+
+    def _attention_layers(self) -> dict[int, Any]:
+        """For each chosen layer but the top one, the self-attention that reads it."""
+        depth = self._model.config.num_hidden_layers
+        numbers = [layer % (depth + 1) for layer in self.settings.layers]
+        try:
+            stack = self._model.encoder.layer
+            layers = {i: stack[n].attention.self for i, n in enumerate(numbers) if n < depth}
+        except AttributeError:
+            layers = {}
+        if not layers or not all(hasattr(layer, "query") for layer in layers.values()):
+            raise BridgingError(
+                "model.attention_features needs an encoder built like BERT or RoBERTa, and two "
+                f"or more model.encoder.layers: set it to false for {self.settings.name}"
+            )
+        return layers
 
     def _windows(self, tokens: Sequence[str]) -> Iterator[Window]:
         if not tokens:
@@ -107,11 +139,45 @@ class FrozenEncoder:
             )
 
 
+class OnFrozenEncoder(torch.nn.Module):
+    """The base of networks whose weights are heads for one particular encoder."""
+
+    encoder_fingerprint: Tensor
+    """Saved with the weights, so that they are never used on another encoder."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.encoder = FrozenEncoder(settings)
+        recorded = torch.tensor(list(self.encoder.fingerprint), dtype=torch.uint8)
+        self.register_buffer("encoder_fingerprint", recorded)
+        self.register_load_state_dict_pre_hook(_check_encoder)
+
+    @property
+    def device(self) -> torch.device:
+        return self.encoder_fingerprint.device
+
+
+def _check_encoder(
+    network: OnFrozenEncoder, weights: dict[str, Tensor], prefix: str, *_: Any
+) -> None:
+    recorded = weights.get(f"{prefix}encoder_fingerprint")
+    if recorded is not None and bytes(recorded.tolist()) != network.encoder.fingerprint:
+        raise BridgingError(
+            f"{network.encoder.settings.name!r} is not the encoder that this model was trained "
+            f"on. Get a copy of that one, and {NAME_THE_FOLDER}"
+        )
+
+
 def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    """Indices, longest first, in groups of about `PIECES_PER_BATCH` with their padding."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    position = 0
-    while position < len(order):
-        size = max(1, PIECES_PER_BATCH // lengths[order[position]])
-        yield order[position : position + size]
-        position += size
+    """Indices, longest first, in groups of at most `PIECES_PER_BATCH` with little padding."""
+    batch: list[int] = []
+    padding = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        width = lengths[batch[0] if batch else index]
+        padding += width - lengths[index]
+        if batch and ((len(batch) + 1) * width > PIECES_PER_BATCH or padding > _PADDING_PER_BATCH):
+            yield batch
+            batch, padding = [], 0
+        batch.append(index)
+    if batch:
+        yield batch

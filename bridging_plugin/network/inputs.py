@@ -41,15 +41,19 @@ class Words:
 
     @classmethod
     def of(cls, document: Document, device: torch.device) -> "Words":
-        lowered = [token.lower() for token in document.tokens]
-        forms = {word: number for number, word in enumerate(dict.fromkeys(lowered), start=1)}
+        sentences = torch.tensor(document.sentence_of_token, dtype=torch.long, device=device)
+        return cls.of_tokens(document.tokens, sentences)
+
+    @classmethod
+    def of_tokens(cls, tokens: list[str], sentences: Tensor) -> "Words":
+        lowered = [token.lower() for token in tokens]
         columns = (
-            document.sentence_of_token,
-            [forms[word] for word in lowered],
+            # The suffix keeps an empty token from hashing to 0, which would drop out of a string.
+            [hash(f"{word} ") for word in lowered],
             [word in POSTMODIFIER_OPENERS for word in lowered],
             [word in POSSESSIVE_MARKERS for word in lowered],
         )
-        return cls(*(torch.tensor(column, dtype=torch.long, device=device) for column in columns))
+        return cls(sentences, *map(sentences.new_tensor, columns))
 
     def surface(self, spans: Spans) -> Surface:
         heads = self.forms[self.head_tokens(spans)]

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.constraints import constrain, margin, with_dummy
 from bridging_plugin.network.context import BiLstm, LayerMix
 from bridging_plugin.network.detector import MentionDetector
-from bridging_plugin.network.encoder import FrozenEncoder
-from bridging_plugin.network.hub import NAME_THE_FOLDER
+from bridging_plugin.network.encoder import OnFrozenEncoder
 from bridging_plugin.network.inputs import Spans, Words, candidate_indices
 from bridging_plugin.network.losses import Scores, link_losses, status_loss
 from bridging_plugin.network.pairs import Pairs, PairScorer
@@ -23,18 +21,10 @@ from bridging_plugin.network.targets import Targets
 MENTIONS_PER_BLOCK = 64
 
 
-class MultiTaskNetwork(nn.Module):
-    encoder_fingerprint: Tensor
-    """Saved with the weights, so that they are never used on another encoder."""
-
+class MultiTaskNetwork(OnFrozenEncoder):
     def __init__(self, settings: NetworkSettings, labels: Sequence[str]) -> None:
-        super().__init__()
+        super().__init__(settings.encoder)
         self.settings = settings
-        self.encoder = FrozenEncoder(settings.encoder)
-        fingerprint = torch.tensor(list(self.encoder.fingerprint), dtype=torch.uint8)
-        self.register_buffer("encoder_fingerprint", fingerprint)
-        self.register_load_state_dict_pre_hook(_check_encoder)
-
         self.mix = LayerMix(settings.context, len(settings.encoder.layers), self.encoder.size)
         self.lstm = BiLstm(settings.context, self.mix.size)
         self.spans = SpanEncoder(settings.spans, self.lstm.size)
@@ -43,10 +33,6 @@ class MultiTaskNetwork(nn.Module):
         status, detector = settings.status, settings.mention_detector
         self.status = StatusHead(status, self.spans.size, labels) if status else None
         self.detector = MentionDetector(detector, self.lstm.size) if detector else None
-
-    @property
-    def device(self) -> torch.device:
-        return self.encoder_fingerprint.device
 
     def forward(self, states: Tensor, words: Words, spans: Spans, rule_links: Tensor) -> Scores:
         """Score the mentions, given the BiLSTM's `states` and r_ij as (mentions, candidates)."""
@@ -92,14 +78,3 @@ class MultiTaskNetwork(nn.Module):
 
 def _join(blocks: Sequence[Any]) -> Tensor | None:
     return None if blocks[0] is None else torch.cat(list(blocks))
-
-
-def _check_encoder(
-    network: MultiTaskNetwork, weights: dict[str, Tensor], prefix: str, *_: Any
-) -> None:
-    recorded = weights.get(f"{prefix}encoder_fingerprint")
-    if recorded is not None and bytes(recorded.tolist()) != network.encoder.fingerprint:
-        raise BridgingError(
-            f"{network.settings.encoder.name!r} is not the encoder that this model was trained "
-            f"on. Get a copy of that one, and {NAME_THE_FOLDER}"
-        )

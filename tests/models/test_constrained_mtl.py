@@ -39,7 +39,7 @@ def test_evaluate_reports_what_predict_and_score_do(
     tiny_archive, fixtures, allennlp, capsys, tmp_path, monkeypatch, prefix, options
 ):
     gold, predicted = str(fixtures / "gumbridge"), str(tmp_path / "predicted.jsonl")
-    cached = "bridging_plugin.models.constrained_mtl.cached_states"
+    cached = "bridging_plugin.models.frozen.cached_states"
     monkeypatch.setattr(cached, None)
     metrics = evaluate(allennlp, capsys, tiny_archive, gold)
     assert main(["predict", gold, "--model", str(tiny_archive), "-o", predicted, *options]) == 0

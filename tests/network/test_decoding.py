@@ -61,4 +61,5 @@ def test_statuses_agree_with_links_and_chains():
     is_old, is_bridging = torch.tensor([[1, 0, 0, 0], [0, 1, 1, 0]], dtype=torch.bool)
     logits = torch.tensor([[9.0, 8, 7, 0], [0, 1, 2, 9], [0, 1, 2, 9]])
     decisions = Decisions(torch.tensor([0, 0, 1]), torch.tensor([-1, -1, 0]), None)
-    assert consistent_statuses(logits, decisions, is_bridging, is_old).tolist() == [3, 0, 2]
+    links = (decisions.antecedents >= 0, decisions.is_later_mention)
+    assert consistent_statuses(logits, *links, is_bridging, is_old).tolist() == [3, 0, 2]

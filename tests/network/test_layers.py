@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from bridging_plugin.document import Document
 from bridging_plugin.heads import surface_head
 from bridging_plugin.network.context import BiLstm
-from bridging_plugin.network.detector import MentionDetector, without_crossing
+from bridging_plugin.network.detector import MentionDetector, likely_mentions
 from bridging_plugin.network.inputs import Spans, Words, candidate_indices
 from bridging_plugin.network.layers import bucket
 from bridging_plugin.network.pairs import Pairs, SharedLayer
@@ -101,4 +101,4 @@ def test_mentions_may_nest_but_the_weaker_of_two_that_cross_goes(best_first):
             a < c < b < d or c < a < d < b for c, d in best_first[: best_first.index((a, b))]
         )
     ]
-    assert edges_of(without_crossing(spans(edges), scores)) == expected
+    assert edges_of(likely_mentions(spans(edges), scores, -torch.inf)[0]) == expected

@@ -1,0 +1,45 @@
+import math
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from bridging_plugin.network.cascade.decoding import decode_links
+from bridging_plugin.network.cascade.network import coreference_distances
+from bridging_plugin.network.cascade.scorers import Ranking
+from bridging_plugin.network.cascade.settings import DecodingSettings
+
+
+def links(size=1, passed=True, **settings):
+    """Mention 3 has three candidates. The nearest is likeliest, but the other two corefer."""
+    antecedents = torch.tensor([[[0.5, 0.1, 0.4]], [[0.3, 0.4, 0.3]]]).log()
+    scores = SimpleNamespace(
+        anaphors=torch.tensor([3]),
+        passed=torch.tensor([passed]),
+        entities=SimpleNamespace(sizes=torch.tensor([1, 2, 1, size])),
+        screen=torch.zeros(2, 4),
+        ranking=Ranking(antecedents, torch.tensor([[0.9], [0.7]]).logit(), torch.zeros(2, 1, 0)),
+        same_entity=torch.tensor([[[1.0, 0, 0], [0, 1, 1], [0, 1, 1]]]),
+    )
+    found = decode_links(DecodingSettings(**settings), scores, torch.tensor([1, 1, 1, 0.5]))
+    return list(zip(*(column.tolist() for column in found[:3]), strict=True))
+
+
+def test_the_likeliest_entity_wins_and_three_chances_multiply():
+    assert links() == [(3, 3, pytest.approx(0.5 * 0.8 * 0.6))]
+
+
+def test_the_threshold_applies_to_the_calibrated_score():
+    calibration = {"slope": 2, "intercept": math.log(19)}
+    # The odds of 0.24 are 6/19, so the calibrated odds are 36/19.
+    assert links(calibration=calibration, threshold=0.6) == [(3, 3, pytest.approx(36 / 55))]
+    assert links(threshold=0.25) == []
+
+
+def test_no_link_from_an_old_mention_or_one_ranked_only_for_the_loss():
+    assert links(size=2) == links(passed=False) == []
+
+
+def test_the_dummy_must_beat_all_antecedents_together():
+    chances = torch.tensor([[0.4, 0.25, 0.35], [0.6, 0.4, 0.0]])
+    assert coreference_distances(chances).tolist() == [2, 0]

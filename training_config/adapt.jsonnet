@@ -1,0 +1,33 @@
+// Fine-tunes a shipped model on your corpus, in any format. See `docs/adapting.md`.
+local data = (import 'lib/environment.libsonnet').get(
+  'BRIDGING_DATA', error 'set BRIDGING_DATA to the file or folder of your annotated documents'
+);
+
+{
+  type: 'checked',
+  corpora: { BRIDGING_DATA: data },
+  dataset_reader: { type: 'bridging_documents' },
+  train_data_path: data,
+  model: {
+    type: 'cascade',
+    // `fast`, `best`, or the archive of another cascade model.
+    base: 'fast',
+    // True if your documents mark only some mentions, such as anaphors and their antecedents.
+    partial_mentions: false,
+    // Your names for the statuses of bridging anaphors, and of mentions that corefer with an earlier one.
+    status: { bridging_labels: ['bridging', 'comparative'], old_label: 'old' },
+  },
+  data_loader: { batch_size: 1, shuffle: true },
+  trainer: {
+    num_epochs: 6,
+    optimizer: {
+      type: 'fused_adamw',
+      lr: 2e-4,
+      // The rows of new labels start from nothing, so they learn faster.
+      parameter_groups: [[['\\.(status|link_type|entity_type)\\.'], { lr: 5e-3 }]],
+    },
+    learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 2 },
+    grad_norm: 5.0,
+    run_confidence_checks: false,
+  },
+}
