@@ -1,12 +1,16 @@
 PYTHON ?= python3
+THREADS ?= 1
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint data
+.PHONY: demo test lint data benchmark
 
 demo: $(INSTALLED)
 	@cat fixtures/demo.txt && echo
-	@$(BIN)/bridging predict fixtures/demo.txt --to text
+	@$(BIN)/bridging predict fixtures/demo.txt -o demo.jsonl
+	@$(BIN)/bridging convert demo.jsonl --to text
+	@$(BIN)/bridging convert demo.jsonl -o demo.html
+	@echo && echo "Open demo.html to see the links drawn."
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -19,6 +23,9 @@ lint: $(INSTALLED)
 
 data:
 	$(PYTHON) scripts/fetch_data.py
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/speed.py "$(or $(GUMBRIDGE_DIR),data/gumbridge)/train" --threads $(THREADS) --write docs/speed.md
 
 # AllenNLP comes without its dependencies, because its pins exclude current PyTorch.
 $(INSTALLED): setup.cfg setup.py constraints.txt
