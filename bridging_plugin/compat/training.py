@@ -1,14 +1,17 @@
 """Gaps in AllenNLP's training, on one device and distributed."""
 
+import re
 from typing import Any
 
-from allennlp.commands.train import TrainModel
+from allennlp.commands import train
 from allennlp.common import params
+from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_distributed
 from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, util
 from allennlp.training.moving_average import MovingAverage
+from torch.multiprocessing import ProcessRaisedException
 
 # Jsonnet cannot ask whether a variable is set, so the configs get these as "" when they are not.
 OPTIONAL_VARIABLES = (
@@ -27,14 +30,18 @@ OPTIONAL_VARIABLES = (
 
 _environment_variables = params._environment_variables
 _validate = GradientDescentTrainer._validation_loss
-_run = TrainModel.run
+_run = train.TrainModel.run
+_train_model = train.train_model
+
+_USER_ERROR = re.compile(r"^(?:bridging_plugin\.errors|allennlp\.common\.checks)\.\w+: (.*)", re.M)
 
 
 def patch() -> None:
     params._environment_variables = _with_optional_variables
     MovingAverage.load_state_dict = _load_moving_average
     GradientDescentTrainer._validation_loss = _validate_every_batch
-    TrainModel.run = _run_and_test_on_every_worker
+    train.TrainModel.run = _run_and_test_on_every_worker
+    train.train_model = _train_and_unwrap_errors
     # A batch that lacks a layer gives that layer's head no gradient, which is otherwise an error.
     TorchDdpAccelerator.__init__.__kwdefaults__["find_unused_parameters"] = True
 
@@ -47,6 +54,16 @@ def _load_moving_average(average: Any, state: dict[str, Any]) -> None:
     """AllenNLP's own swaps the model's parameters for copies, so `--recover` stops averaging."""
     for name, shadow in state["shadows"].items():
         average._shadows[name].copy_(shadow)
+
+
+def _train_and_unwrap_errors(*arguments: Any, **options: Any) -> Any:
+    """A distributed worker's error arrives as the text of its traceback."""
+    try:
+        return _train_model(*arguments, **options)
+    except ProcessRaisedException as error:
+        if messages := _USER_ERROR.findall(str(error)):
+            raise ConfigurationError(messages[-1]) from error
+        raise
 
 
 def _validate_every_batch(trainer: Any, epoch: int) -> Any:
