@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -15,6 +16,7 @@ from bridging_plugin.cli.files import (
     output_format,
 )
 from bridging_plugin.cli.scoring_options import at_least
+from bridging_plugin.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import write_documents
@@ -45,43 +47,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
     )
+    add_ray_argument(parser, "spread the work over workers, and make -o a folder of shards")
+    parser.add_argument(
+        "--jobs", type=at_least(1), metavar="N", help="Ray workers (default: as many as fit)"
+    )
     add_output_arguments(parser, default_format=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.inputs and arguments.text is None and sys.stdin.isatty():
         raise BridgingError('name a file, or give a text: bridging predict --text "..."')
+    if arguments.jobs is not None and arguments.ray is None:
+        raise BridgingError("--jobs counts Ray workers: add --ray, or use --threads")
     format = output_format(arguments)
     inputs = Inputs(arguments)
     documents: Iterable[Document] = inputs
     if arguments.text is not None:
         documents = chain([tokenize(arguments.text)], inputs if arguments.inputs else [])
-    with open_output(arguments.output) as stream:
-        # No bar where the results themselves appear, or where nobody watches.
-        hidden = stream.isatty() or not sys.stderr.isatty()
-        annotated = _annotate(iter(documents), inputs, arguments)
-        write_documents(tqdm(annotated, unit=" documents", disable=hidden), stream, format)
+    predict = _predict_here if arguments.ray is None else _predict_on_ray
+    predict(_usable(documents, inputs, arguments.gold_mentions), format, arguments)
     inputs.report()
     return 0
 
 
-def _annotate(
-    documents: Iterator[Document], inputs: Inputs, arguments: argparse.Namespace
+def _usable(
+    documents: Iterable[Document], inputs: Inputs, gold_mentions: bool
 ) -> Iterator[Document]:
-    # PyTorch takes seconds to import, which `--help` and a bad first record should not wait for.
-    first = list(islice(documents, 1))
+    for document in documents:
+        # PyTorch takes seconds to import, which a bad first record should not wait for.
+        from bridging_plugin.resolver import check
+
+        try:
+            check(document, gold_mentions)
+        except InputError as error:
+            inputs.skip(error)
+        else:
+            yield document
+
+
+def _predict_here(
+    documents: Iterator[Document], format: str, arguments: argparse.Namespace
+) -> None:
+    with open_output(arguments.output) as stream:
+        # No bar where the results themselves appear, or where nobody watches.
+        hidden = stream.isatty() or not sys.stderr.isatty()
+        annotated = _annotate(documents, arguments)
+        write_documents(tqdm(annotated, unit=" documents", disable=hidden), stream, format)
+
+
+def _annotate(documents: Iterator[Document], arguments: argparse.Namespace) -> Iterator[Document]:
+    first = list(islice(documents, 1))  # If it is bad, it need not wait for the model either.
     import torch
 
-    from bridging_plugin.resolver import Resolver, check
-
-    def usable() -> Iterator[Document]:
-        for document in chain(first, documents):
-            try:
-                check(document, arguments.gold_mentions)
-            except InputError as error:
-                inputs.skip(error)
-            else:
-                yield document
+    from bridging_plugin.resolver import Resolver
 
     if arguments.threads is not None:
         torch.set_num_threads(arguments.threads)
@@ -91,4 +109,35 @@ def _annotate(
         device=arguments.device,
         threshold=arguments.threshold,
     )
-    yield from resolver.pipe(usable(), gold_mentions=arguments.gold_mentions)
+    yield from resolver.pipe(chain(first, documents), gold_mentions=arguments.gold_mentions)
+
+
+def _predict_on_ray(
+    documents: Iterator[Document], format: str, arguments: argparse.Namespace
+) -> None:
+    require_ray()
+    if arguments.output in (None, "-"):
+        raise BridgingError("--ray writes its results in shards: name a folder for them with -o")
+    folder = Path(arguments.output).expanduser()
+    for source in arguments.inputs:
+        if folder.resolve().is_relative_to(Path(source).expanduser().resolve()):
+            raise BridgingError(f"{folder} would be read as part of {source}: give -o another")
+    from bridging_plugin.cluster.prediction import predict_shards
+    from bridging_plugin.cluster.worker import Request
+
+    request = Request(
+        model=arguments.model,
+        encoder=arguments.encoder,
+        device=arguments.device,
+        threshold=arguments.threshold,
+        gold_mentions=arguments.gold_mentions,
+    )
+    predict_shards(
+        documents,
+        folder,
+        format,
+        request,
+        address=arguments.ray,
+        jobs=arguments.jobs,
+        threads=arguments.threads,
+    )

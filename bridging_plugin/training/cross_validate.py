@@ -8,7 +8,8 @@ from allennlp.commands.subcommand import Subcommand
 
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
-from bridging_plugin.training.experiments import Outcome, execute, load_config, plan
+from bridging_plugin.training.executors import executor
+from bridging_plugin.training.experiments import Outcome, load_config, plan
 
 
 @Subcommand.register("cross-validate")
@@ -29,7 +30,8 @@ def cross_validate(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.param_path, arguments.overrides)
     with announce(config) as notices:
         runs = plan(config, folder, arguments.seeds, arguments.split)
-    execute(runs, arguments.jobs)
+    with executor(arguments.ray, arguments.jobs) as execute:
+        execute(runs)
     report = tables.report(Outcome.of(runs))
     text = tables.table({name: report}, tables.SYSTEM_COLUMNS)
     failed = [run.error for run in runs if run.error]

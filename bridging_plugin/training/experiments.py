@@ -2,10 +2,8 @@
 
 import json
 import logging
-import os
 import threading
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +29,11 @@ _predicting = threading.Lock()
 
 
 def load_config(path: str | Path, overrides: str = "", **variables: str) -> Config:
-    config = Params.from_file(path, overrides, ext_vars=variables).as_dict(quiet=True)
+    return as_json(Params.from_file(path, overrides, ext_vars=variables))
+
+
+def as_json(config: Params | Config) -> Config:
+    """A copy in plain JSON values. `Params.as_dict` leaves the `Params` that are within blocks."""
     return json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
 
 
@@ -80,9 +82,13 @@ class Run:
                 with _predicting, open_output(str(self.predictions_file)) as stream:
                     predicted = Resolver.load(archive).pipe(self.gold(), gold_mentions=True)
                     write_documents(predicted, stream, "jsonl")
-            logger.info("Finished %s", self.folder)
         except Exception as error:  # One fold's failure must not cost the others their work.
             self.error = str(error) if isinstance(error, BridgingError) else repr(error)
+
+    def log_outcome(self) -> None:
+        if self.error is None:
+            logger.info("Finished %s", self.folder)
+        else:
             logger.error("Failed: %s", self.error)
 
 
@@ -106,18 +112,6 @@ def plan(
             planned.append(Run(own, folder / f"seed-{seed}" / f"fold-{fold}", seed, fold, split))
     planned[0].gold()  # A missing corpus is one error now, and not one for each run.
     return planned
-
-
-def execute(planned: Sequence[Run], jobs: int) -> None:
-    """Do what is not done yet, `jobs` runs at a time. A run that fails gets its `error`."""
-    threads = max(1, (os.cpu_count() or 1) // jobs) if jobs > 1 else None
-    logger.info("%d runs, %d at a time; each logs beside its folder", len(planned), jobs)
-    workers = ThreadPoolExecutor(jobs)
-    try:
-        list(workers.map(lambda run: run.execute(threads), planned))
-    finally:
-        workers.shutdown(wait=False, cancel_futures=True)
-        runs.stop_all()
 
 
 @dataclass

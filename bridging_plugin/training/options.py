@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from bridging_plugin.cli.scoring_options import at_least
+from bridging_plugin.cluster.connection import add_ray_argument
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
@@ -18,7 +19,10 @@ def add_run_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
         "-o", "--overrides", default="", help="changes to the config, as for `allennlp train`"
     )
     parser.add_argument("--seeds", type=at_least(1), default=seeds, help="how many seeds")
-    parser.add_argument("--jobs", type=at_least(1), default=1, help="runs at a time")
+    parser.add_argument(
+        "--jobs", type=at_least(1), help="runs at a time (default: 1; on Ray, as many as fit)"
+    )
+    add_ray_argument(parser, "spread the runs over Ray workers")
 
 
 def add_split_argument(parser: argparse.ArgumentParser) -> None:

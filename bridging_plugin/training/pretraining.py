@@ -15,6 +15,7 @@ from bridging_plugin.archive import read_archive
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.locations import cache_folder
+from bridging_plugin.training.experiments import as_json
 from bridging_plugin.training.runs import train
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,8 @@ class Pretraining(Initializer):
     def from_params(
         cls, params: Params, model_block: Optional[dict[str, Any]] = None, **_: Any
     ) -> "Pretraining":
-        config = params.pop("config", keep_as_dict=True)
+        config = as_json(params.pop("config", keep_as_dict=True))
         params.assert_empty("pretraining")
-        config = json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
         # Weights fit only the layers that they were trained in, so an override of these blocks
         # applies to both stages.
         shared = {name: block for name, block in (model_block or {}).items() if name in SHARED}

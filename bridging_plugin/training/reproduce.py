@@ -14,7 +14,8 @@ from bridging_plugin.formats import write_documents
 from bridging_plugin.rules.hybrid import overrule
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
-from bridging_plugin.training.experiments import Outcome, Run, execute, load_config, plan
+from bridging_plugin.training.executors import executor
+from bridging_plugin.training.experiments import Outcome, Run, load_config, plan
 
 CONFIGS = Path("training_config")
 FULL, RULES, YP_MTL, HYBRID = "Full model", "Rules", "Y&P-MTL", "Hybrid"
@@ -68,7 +69,8 @@ def reproduce(arguments: argparse.Namespace) -> None:
     seeds = {n: arguments.seeds if n == 2 else arguments.ablation_seeds for n in arguments.tables}
     with announce(_config(arguments, TABLES[2][FULL])) as notices:
         runs = _plan(arguments, folder, seeds)
-    execute([run for name in runs if name != HYBRID for run in runs[name]], arguments.jobs)
+    with executor(arguments.ray, arguments.jobs) as execute:
+        execute([run for name in runs if name != HYBRID for run in runs[name]])
     if HYBRID in runs:
         _combine(runs[HYBRID], runs[RULES], runs[YP_MTL])
 

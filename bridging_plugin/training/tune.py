@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from copy import deepcopy
 from functools import reduce
 from pathlib import Path
@@ -15,7 +16,8 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.settings import NetworkSettings
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
-from bridging_plugin.training.experiments import Config, Outcome, execute, load_config, plan
+from bridging_plugin.training.executors import executor
+from bridging_plugin.training.experiments import Config, Outcome, load_config, plan
 
 WEIGHTS = (0.1, 0.5, 1.0, 5.0, 10.0, 20.0, 30.0)
 COSTS = (0.1, 0.5, 1.0, 5.0, 10.0, 15.0, 20.0)
@@ -67,8 +69,6 @@ def search_space(settings: NetworkSettings) -> dict[str, tuple[float, ...]]:
 
 
 def tune(arguments: argparse.Namespace) -> None:
-    import optuna
-
     folder = options.start(arguments, f"{Path(arguments.param_path).stem}-tuning")
     config = load_config(arguments.param_path, arguments.overrides)
     if config["model"].get("type") != "constrained_mtl":
@@ -84,29 +84,39 @@ def tune(arguments: argparse.Namespace) -> None:
         own = {path: _value(settings, path) for path in space}
         study.enqueue_trial({path: value for path, value in own.items() if value in space[path]})
 
-    state = optuna.trial.TrialState
-    while len(study.get_trials(states=[state.COMPLETE])) < arguments.trials:
-        # A trial that was cut short keeps its number and values, so its runs resume too.
-        if unfinished := study.get_trials(states=[state.RUNNING]):
-            trial = optuna.Trial(study, unfinished[0]._trial_id)
-        else:
-            # A fixed seed would repeat its draws after each restart.
-            study.sampler = optuna.samplers.TPESampler(seed=len(study.trials))
-            trial = study.ask()
-        values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
-        own_folder = folder / f"trial-{trial.number}"
-        runs = plan(_with(config, values), own_folder, arguments.seeds, "dev", arguments.folds)
-        execute(runs, arguments.jobs)
-        report = tables.report(Outcome.of(runs))
-        if report["failures"]:
-            error = report["failures"][0]["error"]
-            raise BridgingError(f"trial {trial.number} failed, and a rerun tries it again: {error}")
-        study.tell(trial, report["mean"]["resolution.f1"])
+    with executor(arguments.ray, arguments.jobs) as execute:
+        for trial in _trials(study, arguments.trials):
+            values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
+            own_folder = folder / f"trial-{trial.number}"
+            runs = plan(_with(config, values), own_folder, arguments.seeds, "dev", arguments.folds)
+            execute(runs)
+            report = tables.report(Outcome.of(runs))
+            if report["failures"]:
+                error = report["failures"][0]["error"]
+                raise BridgingError(
+                    f"trial {trial.number} failed, and a rerun tries it again: {error}"
+                )
+            study.tell(trial, report["mean"]["resolution.f1"])
 
     best = study.best_trial
     (folder / "best.json").write_text(json.dumps(_with(config, best.params), indent=2), "utf-8")
     result = {"trial": best.number, "dev_resolution_f1": best.value, "model": best.params}
     sys.stdout.write(json.dumps(result | {"notices": notices}, indent=2) + "\n")
+
+
+def _trials(study: Any, count: int) -> Iterator[Any]:
+    """One at a time, because each trial's values depend on the scores before it."""
+    import optuna
+
+    state = optuna.trial.TrialState
+    while len(study.get_trials(states=[state.COMPLETE])) < count:
+        # A trial that was cut short keeps its number and values, so its runs resume too.
+        if unfinished := study.get_trials(states=[state.RUNNING]):
+            yield optuna.Trial(study, unfinished[0]._trial_id)
+        else:
+            # A fixed seed would repeat its draws after each restart.
+            study.sampler = optuna.samplers.TPESampler(seed=len(study.trials))
+            yield study.ask()
 
 
 def _open_study(folder: Path, setup: dict[str, Any]) -> Any:

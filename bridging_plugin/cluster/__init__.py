@@ -1,0 +1,1 @@
+"""Work on a Ray cluster. Ray is optional, so no module here imports it until it is used."""
