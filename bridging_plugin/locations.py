@@ -1,7 +1,9 @@
-"""Where the package keeps files between runs."""
+"""Where the package keeps files between runs, and how it writes them whole."""
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -14,8 +16,19 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`. Its file takes that place, unless the block fails."""
+    draft = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}.partial")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Parallel runs may write the same entry; each appears whole or not at all."""
-    draft = path.with_suffix(f".{uuid.uuid4().hex}.part")
-    draft.write_bytes(content)
-    draft.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -18,8 +18,8 @@ from bridging_plugin.formats.text import tokenize
 SHIPPED_ARCHIVE = Path(__file__).parent / "pretrained" / "gumbridge.tar.gz"
 MAX_TOKENS = 1_000_000
 
-_TOKENS_PER_BATCH = 4000
-_DOCUMENTS_PER_BATCH = 256
+TOKENS_PER_BATCH = 4000
+DOCUMENTS_PER_BATCH = 256
 
 
 class Resolver:
@@ -85,7 +85,7 @@ class Resolver:
         """Annotate a stream in batches: one result for each input, in order."""
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
-        for batch in _batches(_prepare(text, gold_mentions) for text in texts):
+        for batch in batches(_prepare(text, gold_mentions) for text in texts):
             if not gold_mentions and not self._annotator.finds_mentions:
                 found = self._mention_finder.annotate(batch)
                 batch = [document.unannotated(keep_mentions=True) for document in found]
@@ -142,14 +142,15 @@ def _prepare(text: str | Document, gold_mentions: bool) -> Document:
     return document.unannotated(keep_mentions=gold_mentions)
 
 
-def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
+def batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
+    """The groups in which `pipe` annotates documents."""
     batch: list[Document] = []
     tokens = 0
     try:
         for document in documents:
             batch.append(document)
             tokens += len(document.tokens)
-            if tokens >= _TOKENS_PER_BATCH or len(batch) == _DOCUMENTS_PER_BATCH:
+            if tokens >= TOKENS_PER_BATCH or len(batch) == DOCUMENTS_PER_BATCH:
                 yield batch
                 batch, tokens = [], 0
     except InputError:

@@ -1,9 +1,7 @@
 """The input and output options that commands share."""
 
 import argparse
-import io
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,10 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from bridging_plugin.cli.values import delimiter, encoding
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE, read_documents, write_documents
 from bridging_plugin.formats.registry import format_of_name
+from bridging_plugin.locations import replacing
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -43,31 +43,15 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     group.add_argument(
         "--delimiter",
         metavar="CHAR",
-        type=_delimiter,
+        type=delimiter,
         help="what separates the cells, such as ';' or tab (default: a comma)",
     )
     group.add_argument(
         "--encoding",
         metavar="NAME",
-        type=_encoding,
+        type=encoding,
         help="of a table or any other file, such as cp1252 or utf-16 (default: UTF-8)",
     )
-
-
-def _delimiter(value: str) -> str:
-    delimiter = "\t" if value.lower() in ("tab", r"\t") else value
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise argparse.ArgumentTypeError(f"give one character, such as ';', or tab, not {value!r}")
-    return delimiter
-
-
-def _encoding(name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        message = f"{name!r} is not an encoding; try cp1252, utf-16 or mac-roman"
-        raise argparse.ArgumentTypeError(message) from None
-    return name
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, default_format: bool) -> None:
@@ -166,16 +150,13 @@ def open_output(name: str | None) -> Iterator[TextIO]:
             yield stream
         return
     path = path.resolve()
-    partial = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
-    try:
-        partial.touch(exist_ok=False)
-    except OSError as error:
-        raise BridgingError(f"{name}: cannot write in {path.parent}: {error.strerror}") from None
-    try:
+    with replacing(path) as draft:
+        try:
+            draft.touch(exist_ok=False)
+        except OSError as error:
+            cause = f"cannot write in {path.parent}: {error.strerror}"
+            raise BridgingError(f"{name}: {cause}") from None
         if path.exists():
-            shutil.copymode(path, partial)
-        with partial.open("w", encoding="utf-8", newline="\n") as stream:
+            shutil.copymode(path, draft)
+        with draft.open("w", encoding="utf-8", newline="\n") as stream:
             yield stream
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from bridging_plugin.cli.files import (
     open_output,
     output_format,
 )
-from bridging_plugin.cli.scoring_options import at_least
+from bridging_plugin.cli.values import at_least
 from bridging_plugin.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError

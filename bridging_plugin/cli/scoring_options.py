@@ -1,9 +1,10 @@
 """The options and the reading that `score`, `compare` and `errors` share."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+from bridging_plugin.cli.values import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import READABLE, read_documents
@@ -74,15 +75,6 @@ def add_sampling_arguments(parser: argparse.ArgumentParser, rounds: int, purpose
     parser.add_argument(
         "--seed", type=at_least(0), default=0, metavar="N", help="their random seed (default: 0)"
     )
-
-
-def at_least(minimum: int) -> Callable[[str], int]:
-    def integer(value: str) -> int:
-        if int(value) < minimum:
-            raise argparse.ArgumentTypeError(f"must be at least {minimum}, not {value}")
-        return int(value)
-
-    return integer
 
 
 def score_settings(arguments: argparse.Namespace) -> ScoreSettings:

@@ -20,7 +20,7 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.locations import write_whole
-from bridging_plugin.resolver import _batches
+from bridging_plugin.resolver import batches
 
 BATCHES_PER_SHARD = 8
 
@@ -45,9 +45,9 @@ class Shard(NamedTuple):
 
 def cut(documents: Iterable[Document]) -> Iterator[Shard]:
     """Shards of whole batches, so that workers batch, and therefore round, as one process does."""
-    batches = _batches(iter(documents))
+    remaining = batches(iter(documents))
     for number in count():
-        chosen = list(chain.from_iterable(islice(batches, BATCHES_PER_SHARD)))
+        chosen = list(chain.from_iterable(islice(remaining, BATCHES_PER_SHARD)))
         if not chosen:
             return
         yield Shard(number, chosen)
@@ -78,7 +78,7 @@ class ShardFolder:
         except Timeout:
             raise BridgingError(f"{self._path}: another run is writing here") from None
         with lock:
-            for draft in self._path.glob("part-*.part"):  # Left by a run that was killed.
+            for draft in self._path.glob(".*.partial"):  # Left by a run that was killed.
                 draft.unlink()
             yield
 

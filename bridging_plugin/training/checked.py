@@ -58,8 +58,13 @@ def announce(config: Mapping[str, Any]) -> Iterator[list[str]]:
 
 
 def _remedy(variable: str) -> str:
-    fetch = ", or run `make data`" if variable in ("GUMBRIDGE_DIR", "LITBANK_DIR") else ""
-    return f"Set {variable} to the corpus's folder (see docs/corpora.md){fetch}."
+    remedy = f"Set {variable} to the corpus's folder (see docs/corpora.md)"
+    if variable in ("GUMBRIDGE_DIR", "LITBANK_DIR"):
+        remedy += (
+            ", or run `make data`; outside a clone, `bridging copy-configs .` and then "
+            "`python scripts/fetch_data.py`"
+        )
+    return f"{remedy}."
 
 
 def _show(notices: list[str]) -> None:

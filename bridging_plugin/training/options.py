@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from bridging_plugin.cli.scoring_options import at_least
+from bridging_plugin.cli.values import at_least
 from bridging_plugin.cluster.connection import add_ray_argument
 
 

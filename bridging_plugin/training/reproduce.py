@@ -9,7 +9,7 @@ from typing import Any
 from allennlp.commands.subcommand import Subcommand
 
 from bridging_plugin.cli.files import open_output
-from bridging_plugin.cli.scoring_options import at_least
+from bridging_plugin.cli.values import at_least
 from bridging_plugin.formats import write_documents
 from bridging_plugin.rules.hybrid import overrule
 from bridging_plugin.training import options, tables

@@ -11,7 +11,7 @@ from bridging_plugin.formats import read_documents
 def predict(tiny_archive, capfd, monkeypatch):
     """Runs `bridging predict`, and returns the status, the output and the errors."""
     monkeypatch.setattr(shards, "BATCHES_PER_SHARD", 1)
-    monkeypatch.setattr("bridging_plugin.resolver._DOCUMENTS_PER_BATCH", 3)
+    monkeypatch.setattr("bridging_plugin.resolver.DOCUMENTS_PER_BATCH", 3)
 
     def run(*arguments):
         capfd.readouterr()

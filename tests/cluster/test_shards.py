@@ -50,7 +50,8 @@ def test_a_rerun_does_only_the_missing_shards(predict, texts, out, annotated):
     assert "".join(whole.values()) == predict(texts)[1]
     assert [d.id for d in read_documents(out)] == [d.id for d in read_documents(texts)]
 
-    (out / "part-0000001.jsonl").rename(out / "part-0000001.0f3a.part")  # As a kill leaves it.
+    draft = out / ".part-0000001.jsonl.0f3a.partial"  # As a kill leaves it.
+    (out / "part-0000001.jsonl").rename(draft)
     (out / "part-0000004.jsonl").unlink()
     for missing in ([4, 1], []):
         annotated.clear()
