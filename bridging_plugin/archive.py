@@ -31,7 +31,7 @@ class Archive(NamedTuple):
 def read_archive(path: Path) -> Archive:
     if not path.is_file():
         raise BridgingError(
-            f"{path}: no such archive. Name the model.tar.gz that `allennlp train` wrote"
+            f"{path}: no such archive. Name fast, best, or a model.tar.gz from `allennlp train`"
         )
     try:
         members = _members(path)

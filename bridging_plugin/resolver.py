@@ -15,7 +15,8 @@ from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats.text import tokenize
 
-SHIPPED_ARCHIVE = Path(__file__).parent / "pretrained" / "gumbridge.tar.gz"
+SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
+DEFAULT_MODEL = "fast"
 MAX_TOKENS = 1_000_000
 
 TOKENS_PER_BATCH = 4000
@@ -42,7 +43,7 @@ class Resolver:
         device: str | torch.device | None = None,
         threshold: float | None = None,
     ) -> "Resolver":
-        """Open an archive that `allennlp train` wrote, or by default the shipped model.
+        """Open "fast" (the default), "best", or an archive that `allennlp train` wrote.
 
         `encoder` is a folder with a copy of the model's frozen encoder, to use in place of the hub.
         `device` is by default CUDA if there is one. `threshold` replaces the model's own: links
@@ -93,13 +94,17 @@ class Resolver:
 
     @cached_property
     def _mention_finder(self) -> Annotator:
-        warn("this model has no mention detector, so the shipped model finds the mentions")
+        warn("this model has no mention detector, so `fast` finds the mentions")
         return Resolver.load()._annotator
 
 
 def archive_path(model: str | PathLike[str] | None) -> Path:
-    """The file that `Resolver.load(model)` opens."""
-    return SHIPPED_ARCHIVE if model is None else Path(model).expanduser()
+    """The file that `Resolver.load(model)` opens. A file called `best` is reached as `./best`."""
+    if model is None:
+        return SHIPPED[DEFAULT_MODEL]
+    if isinstance(model, str) and model in SHIPPED:
+        return SHIPPED[model]
+    return Path(model).expanduser()
 
 
 def check(document: Document, gold_mentions: bool) -> None:

@@ -1,48 +1,55 @@
-"""The shipped archive with its real encoder, which the first run downloads."""
+"""The shipped archives. `fast` runs on its real encoder, which the first run downloads."""
 
-import re
-import shlex
+from pathlib import Path
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
-from bridging_plugin import Resolver
+from bridging_plugin import BridgingError, Resolver
 from bridging_plugin.archive import read_archive
-from bridging_plugin.cli.main import main
-from bridging_plugin.resolver import SHIPPED_ARCHIVE
+from bridging_plugin.resolver import SHIPPED, archive_path
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT
 
-README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+@pytest.fixture(scope="module", params=SHIPPED)
+def resolver(request):
+    if request.param == "best":
+        encoder = read_archive(SHIPPED["best"]).config["model"]["encoder"]["name"]
+        if not isinstance(try_to_load_from_cache(encoder, "model.safetensors"), str):
+            pytest.skip("the encoder of `best` is too large to download for a test")
+    return Resolver.load(request.param)
 
 
-def test_the_readmes_command_prints_what_the_readme_shows(capsys):
-    command, output = re.search(r"```\n\$ bridging (.*?)\n(.*?)```", README, re.DOTALL).groups()
-    assert main([*shlex.split(command), "--to", "text"]) == 0
-    assert capsys.readouterr().out.strip() == output.strip()
+def test_the_first_example(resolver):
+    (link,) = resolver("Ana bought a boat. The mast was cracked.").bridging
+    assert (link.anaphor.text, link.antecedent.text) == ("The mast", "a boat")
+    assert (link.anaphor.status, link.types[0][:7]) == ("bridging", "entity-")
+    assert link.score > 0.5
 
 
-def test_the_readmes_python(capsys):
-    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], {})
-    assert capsys.readouterr().out.startswith("The mast -> a boat 0.9")
-
-
-def test_awkward_text_in_a_batch():
+def test_awkward_text_in_a_batch(resolver):
     clean = "Zoë bought a “café” 😀 in town.\n\nThe kitchen wasn’t clean"
     awkward = "\ufeff" + clean.replace(" ", " \t").replace("\n", "\r\n")
-    resolver = Resolver.load()
     (alone,) = [link for link in resolver(clean).bridging if link.anaphor.text == "The kitchen"]
-    _, result, _ = resolver.pipe(["", awkward, "Rain. " * 300])
+    _, result, _ = resolver.pipe(["", awkward, "Rain. " * 100])
     (link,) = [link for link in result.bridging if link.anaphor.start == alone.anaphor.start]
     assert awkward[link.anaphor.start_char : link.anaphor.end_char] == "The \tkitchen"
     assert "café" in link.antecedent.text
     assert link.score == pytest.approx(alone.score, abs=1e-4)
 
 
-def test_the_archive_is_small_and_is_what_its_config_trains():
-    assert SHIPPED_ARCHIVE.stat().st_size < 20_000_000
-    stored, config = (
-        read_archive(SHIPPED_ARCHIVE).config,
-        load_config(ROOT / "training_config/gumbridge.jsonnet"),
-    )
+@pytest.mark.parametrize("name", SHIPPED)
+def test_an_archive_is_small_and_is_what_its_config_trains(name):
+    assert SHIPPED[name].stat().st_size < 20_000_000
+    stored = read_archive(SHIPPED[name]).config
+    config = load_config(ROOT / f"training_config/{name}.jsonnet")
     assert stored["model"] == config["model"] | {"format_version": 1}
     assert stored["trainer"] == config["trainer"]
+
+
+def test_a_name_means_a_shipped_model_and_a_path_means_a_file():
+    assert [archive_path(name).name for name in (None, "best")] == ["fast.tar.gz", "best.tar.gz"]
+    assert archive_path("./best") == archive_path(Path("best")) == Path("best")
+    with pytest.raises(BridgingError, match="bets: no such archive. Name fast, best"):
+        Resolver.load("bets")

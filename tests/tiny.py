@@ -76,6 +76,7 @@ def cascade_config(encoder, data, epochs):
         "type": "cascade",
         "encoder": encoder_block(encoder),
         "members": 2,
+        "gated_features": True,
         "lstm_size": 16,
         "size": 32,
         "dropout": 0,

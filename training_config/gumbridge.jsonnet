@@ -1,5 +1,5 @@
-// The shipped model: Kobayashi, Hou & Ng (2022) with a mention detector, trained on GUMBridge.
-// It departs from the paper where dev scores say so; `bridging_plugin/pretrained/README.md` lists how.
+// Kobayashi, Hou & Ng (2022) with a mention detector, trained on GUMBridge.
+// It departs from the paper where dev scores say so; `docs/kobayashi-hou-ng.md` lists how.
 local corpus = (import 'lib/environment.libsonnet').gumbridge;
 
 {

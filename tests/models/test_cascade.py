@@ -149,6 +149,7 @@ def test_awkward_and_unlabelled_documents_train(train, tiny_encoder, tmp_path):
     data = write(tmp_path / "data.jsonl", records)
     config = cascade_config(tiny_encoder, data, epochs=2)
     config["data_loader"]["batch_size"], config["model"]["attention_features"] = 1, False
+    config["model"]["gated_features"] = False
     archive = train(config, tmp_path / "run")
     assert all(weights.isfinite().all() for weights in read_archive(archive).weights.values())
     results = list(Resolver.load(archive).pipe(read_documents(data), gold_mentions=True))

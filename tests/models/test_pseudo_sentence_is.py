@@ -110,7 +110,7 @@ def test_on_plain_text_another_model_finds_the_mentions(archive, gold, monkeypat
 
     resolver, expected = Resolver.load(archive), predict(archive, gold[:1])
     monkeypatch.setattr(Resolver, "load", lambda: Resolver(Finder()))
-    with pytest.warns(BridgingWarning, match="shipped model finds the mentions"):
+    with pytest.warns(BridgingWarning, match="`fast` finds the mentions"):
         assert [resolver(gold[0].text)] == expected
 
 

@@ -9,10 +9,12 @@ local corpus = (import 'environment.libsonnet').gumbridge;
   model: {
     type: 'cascade',
     encoder: { window: 432, left_context: 64, right_context: 14 },
+    members: 3,
+    decoding: { threshold: 0.125 },
   },
   data_loader: { batch_size: 1, shuffle: true },
   trainer: {
-    num_epochs: 8,
+    num_epochs: 12,
     optimizer: { type: 'fused_adamw', lr: 1.5e-3, weight_decay: 0.01 },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 60 },
     grad_norm: 5.0,

@@ -47,7 +47,7 @@ class Member(nn.Module):
         self.span_meaning = nn.Linear(size, size, bias=False)
         self.meaning_dropout = nn.Dropout(_CORE_DROPOUT)
         self.ranker = AntecedentRanker(
-            size, pair_features + ENTITY_FEATURES, len(labels.link_types)
+            size, pair_features + ENTITY_FEATURES, len(labels.link_types), settings.gated_features
         )
 
     def read(self, standardized: Tensor, passage: Passage) -> Tensor:

@@ -11,6 +11,7 @@ from bridging_plugin.network.constraints import with_dummy
 from bridging_plugin.network.layers import RowDropout, select
 
 _PAIR_DROPOUT = 0.2
+_GATE_SCALE = 0.3
 
 
 class PairLayer(nn.Module):
@@ -102,11 +103,14 @@ class Ranking(NamedTuple):
 class AntecedentRanker(nn.Module):
     """Scores each candidate both as a mention and as the mean of its entity's mentions."""
 
-    def __init__(self, size: int, features: int, link_types: int) -> None:
+    def __init__(self, size: int, features: int, link_types: int, gated: bool) -> None:
         super().__init__()
         self.entity = nn.Linear(size, size, bias=False)
         self.pair = PairLayer(size, features)
         self.direct = nn.Linear(features, 1, bias=False)
+        self.gate = nn.Linear(size, features) if gated else None
+        for weight in self.gate.parameters() if self.gate else ():
+            nn.init.zeros_(weight)
         self.output = nn.Linear(size, 1, bias=False)
         self.summary = nn.Sequential(
             nn.Linear(3 * size, size), nn.ReLU(), nn.Dropout(_PAIR_DROPOUT)
@@ -121,6 +125,8 @@ class AntecedentRanker(nn.Module):
         terms = select(self.pair.other(meanings), pairs.candidates) + self.entity(entities)
         hidden = self.pair(own, (others + entities) / 2, terms, known.features)
         logits = (self.output(hidden) + self.direct(known.features))[:, :, 0]
+        if self.gate is not None:
+            logits = logits + _GATE_SCALE * (self.gate(own)[:, None] @ known.features.mT)[:, 0]
         logits = logits.masked_fill(~pairs.exists, -torch.inf)
         expected = (logits.softmax(1).detach()[:, None] @ hidden)[:, 0]
         summary = self.summary(torch.cat([select(vectors, pairs.rows), own, expected], dim=1))

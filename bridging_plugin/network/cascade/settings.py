@@ -46,6 +46,8 @@ class CascadeSettings(ModelSettings):
     dropout: Probability = 0.3
     attention_features: bool = True
     """Describe each pair by the attention that the encoder's heads would pay it."""
+    gated_features: bool = False
+    """Let each anaphor weigh its candidates' features in its own way."""
     mention_detector: DetectorSettings = DetectorSettings()
     coreference_candidates: PositiveInt = 150
     coreference_shortlist: PositiveInt = 16

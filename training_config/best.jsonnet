@@ -1,0 +1,7 @@
+// The most accurate shipped model.
+(import 'lib/cascade.libsonnet') {
+  model+: {
+    encoder+: { name: 'FacebookAI/roberta-large', layers: [4, 8, 12, 15, 17, 19] },
+    gated_features: true,
+  },
+}

@@ -1,0 +1,6 @@
+// The default shipped model.
+(import 'lib/cascade.libsonnet') {
+  model+: {
+    encoder+: { name: 'distilbert/distilroberta-base', layers: [1, 2, 3, 4, 5] },
+  },
+}
