@@ -1,7 +1,7 @@
 """Prints the GUMBridge tables of docs/information-status.md, all on dev.
 
-Run it from the repository's root. It takes about an hour on one core, and the same command goes
-on where it stopped.
+Run it from the repository's root. It takes about an hour and a half on one core, and the same
+command goes on where it stopped.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.status_baselines import BASELINES, fit_and_label
 
 CONFIGS = Path("training_config")
-MAIN = "is_gumbridge"
+MAIN, MULTITASK = "is_gumbridge", "gumbridge"
 ABLATIONS = ("full", "no_mention", "no_sentence", "no_overlap", "mention_only")
 CLASSES = ("old", "new", "bridging", "comparative", "accessible", "aggregate")
 
@@ -43,18 +43,20 @@ class Experiments:
         folder.mkdir(parents=True, exist_ok=True)
 
     def config(self, name):
-        file = CONFIGS / ("" if name == MAIN else "is_ablations") / f"{name}.jsonnet"
-        return load_config(file, self.overrides, BRIDGING_CORPUS="gumbridge")
+        file = CONFIGS / ("is_ablations" if name in ABLATIONS else "") / f"{name}.jsonnet"
+        return load_config(
+            file, "" if name == MULTITASK else self.overrides, BRIDGING_CORPUS="gumbridge"
+        )
 
     def archive(self, name):
         # One epoch leaves no checkpoint to choose, so the trainer need not score dev as well.
-        unused = ("validation_data_path", "test_data_path")
+        unused = () if name == MULTITASK else ("validation_data_path", "test_data_path")
         config = {key: value for key, value in self.config(name).items() if key not in unused}
         return runs.train(config, self.folder / name, self.folder / f"{name}.log")
 
     def predictions(self, name):
         print(f"Working on {name}", file=sys.stderr)
-        archive = self.archive(name) if name in (MAIN, *ABLATIONS) else None
+        archive = None if name in BASELINES else self.archive(name)
         file = self.folder / f"{name}.jsonl"
         if not file.exists():
             if name in BASELINES:
@@ -114,11 +116,11 @@ def print_comparison(experiments: Experiments, names: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-s", "--folder", type=Path, default=Path("runs/information-status"))
-    parser.add_argument("-o", "--overrides", default="", help="changes to every config")
+    parser.add_argument("-o", "--overrides", default="", help="changes to the classifier's configs")
     arguments = parser.parse_args()
     experiments = Experiments(arguments.folder, arguments.overrides)
 
-    print_comparison(experiments, [MAIN, *BASELINES, "shipped_model"])
+    print_comparison(experiments, [MAIN, *BASELINES, MULTITASK])
     counts = pool(map(count_document, experiments.gold, experiments.predictions(MAIN)))
     matrix = summarize(counts)["confusion"]
     labels = [label for label in CLASSES if label in matrix]
