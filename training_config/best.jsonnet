@@ -3,5 +3,6 @@
   model+: {
     encoder+: { name: 'FacebookAI/roberta-large', layers: [4, 8, 12, 15, 17, 19] },
     gated_features: true,
+    decoding: { threshold: 0.1 },
   },
 }

@@ -43,17 +43,15 @@ class CascadeAnnotator:
         drafts = [Draft([], [], {}) for _ in documents]
         for passage in passages(documents, network.device):
             reading = network.read(passage, encode)
-            if passage.finds_mentions:
-                spans, chances = network.detect(reading)
-            else:
-                spans = passage.given_spans()
-                chances = torch.ones_like(spans.starts)
-            if len(chances):
-                self._extend(drafts, network(reading, spans, memory), chances)
+            spans, chances = (
+                network.detect(reading) if passage.finds_mentions else (passage.given_spans(), None)
+            )
+            if len(spans.starts):
+                self._extend(drafts, network(reading, spans, memory, chances))
         return list(map(_finish, documents, drafts))
 
-    def _extend(self, drafts: list[Draft], scores: Scores, mention_chances: Tensor) -> None:
-        links = decode_links(self.settings.decoding, scores, mention_chances)
+    def _extend(self, drafts: list[Draft], scores: Scores) -> None:
+        links = decode_links(self.settings.decoding, scores)
         by_anaphor = {row: rest for row, *rest in zip(*(c.tolist() for c in links), strict=True)}
         found = scores.mentions
         columns = (found.documents, found.starts, found.ends, scores.entities.ids)

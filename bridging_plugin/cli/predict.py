@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threshold",
         type=float,
         metavar="SCORE",
-        help="leave out links with a lower score, from 0 to 1 (default: the model's best for F)",
+        help="leave out links with a lower score, from 0 to 1 (default: the model's own)",
     )
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
     parser.add_argument(

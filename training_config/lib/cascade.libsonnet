@@ -10,7 +10,6 @@ local corpus = (import 'environment.libsonnet').gumbridge;
     type: 'cascade',
     encoder: { window: 432, left_context: 64, right_context: 14 },
     members: 3,
-    decoding: { threshold: 0.125 },
   },
   data_loader: { batch_size: 1, shuffle: true },
   trainer: {

@@ -8,6 +8,9 @@ from torch import Tensor
 from bridging_plugin.network.cascade.network import Scores
 from bridging_plugin.network.cascade.settings import DecodingSettings
 
+# Any mention of the entity is right, so the ranker's own favourite only settles near-ties.
+_SHARE_POWER = 0.05
+
 
 class Links(NamedTuple):
     """A row per link."""
@@ -20,25 +23,25 @@ class Links(NamedTuple):
     """(links, link types) probabilities."""
 
 
-def decode_links(settings: DecodingSettings, scores: Scores, mention_chances: Tensor) -> Links:
-    """Link each anaphor to the likeliest mention of its likeliest entity.
+def decode_links(settings: DecodingSettings, scores: Scores) -> Links:
+    """Link each anaphor to the candidate that makes the link likeliest to be right.
 
-    A link is right if its anaphor is a mention, is an anaphor, and has that antecedent, so the
-    three probabilities multiply. Only an entity's first mention can be an anaphor, which also
-    keeps it from linking to its own entity.
+    It is right if both ends are mentions, the anaphor is one, and the entity is its antecedent, so
+    four probabilities multiply. Only an entity's first mention can be an anaphor, which also keeps
+    it from linking to its own entity.
     """
     rows, ranking = scores.anaphors, scores.ranking
     # Shape: (anaphors, candidates)
     by_mention = ranking.antecedents.softmax(2).mean(0)
     by_entity = (scores.same_entity @ by_mention[:, :, None])[:, :, 0]
-    entity_chances, best = by_entity.max(1)
-    of_best = scores.same_entity[torch.arange(len(rows), device=rows.device), best]
-    distances = (by_mention * of_best).argmax(1) + 1
+    shares = by_mention / by_entity.clamp(min=1e-9)
+    antecedent_chances = by_entity * scores.candidate_chances
+    best = (antecedent_chances * shares**_SHARE_POWER).argmax(1, keepdim=True)
 
-    anaphor_chances = (scores.screen[:, rows] + ranking.evidence).sigmoid().mean(0)
-    chances = mention_chances[rows] * anaphor_chances * entity_chances
+    is_anaphor = (scores.screen[:, rows] + ranking.evidence).sigmoid().mean(0)
+    chances = scores.anaphor_chances * is_anaphor * antecedent_chances.gather(1, best)[:, 0]
     calibration = settings.calibration
     chances = (calibration.slope * chances.logit(1e-6) + calibration.intercept).sigmoid()
     kept = scores.passed & (scores.entities.sizes[rows] == 1) & (chances >= settings.threshold)
     types = ranking.link_types.sigmoid().mean(0)
-    return Links(rows[kept], distances[kept], chances[kept], types[kept])
+    return Links(rows[kept], best[kept, 0] + 1, chances[kept], types[kept])

@@ -39,10 +39,11 @@ class Reading(NamedTuple):
 
 
 class Vectors(NamedTuple):
-    """Both (mentions, members, size)."""
-
     vectors: Tensor
     meanings: Tensor
+    """Both (mentions, members, size)."""
+    chances: Tensor
+    """(mentions,), from the detector; 1 for a given mention."""
 
 
 class Scores(NamedTuple):
@@ -63,6 +64,9 @@ class Scores(NamedTuple):
     """(anaphors,) false where a mention is there for training only."""
     ranking: Ranking
     same_entity: Tensor
+    anaphor_chances: Tensor
+    candidate_chances: Tensor
+    """(anaphors,) and (anaphors, candidates): the detector's chance that each is a mention."""
 
 
 @dataclass
@@ -111,7 +115,12 @@ class CascadeNetwork(OnFrozenEncoder):
         return likely_mentions(spans, logits.sigmoid().mean(0), threshold)
 
     def forward(
-        self, reading: Reading, spans: Spans, memory: Memory, also_rank: Tensor | None = None
+        self,
+        reading: Reading,
+        spans: Spans,
+        memory: Memory,
+        chances: Tensor | None = None,
+        also_rank: Tensor | None = None,
     ) -> Scores:
         """Score at least one mention. Training ranks the gold anaphors too, by `also_rank`."""
         settings = self.settings
@@ -121,9 +130,12 @@ class CascadeNetwork(OnFrozenEncoder):
             member.represent(states, spans, new.cores)
             for member, states in zip(self.members, reading.states, strict=True)
         )
-        new_vectors = Vectors(*_stack(represented, dim=1))
+        if chances is None:
+            chances = new.cores.new_ones(len(spans.starts))
+        new_vectors = Vectors._make([*_stack(represented, dim=1), chances])
         earlier = memory.tables or (None, None, None)
-        mentions, (vectors, meanings) = _join(earlier[0], new), _join(earlier[1], new_vectors)
+        mentions = _join(earlier[0], new)
+        vectors, meanings, chances = joined = _join(earlier[1], new_vectors)
         reach = settings.coreference_candidates
         pairs = describe_pairs(mentions, len(vectors) - len(spans.starts), reach)
 
@@ -149,11 +161,7 @@ class CascadeNetwork(OnFrozenEncoder):
             member.ranker(meanings[:, index], vectors[:, index], ranked, known)
             for index, member in enumerate(self.members)
         )
-        memory.tables = (
-            _last(mentions, reach),
-            _last(Vectors(vectors, meanings), reach),
-            _last(entities, reach),
-        )
+        memory.tables = _last(mentions, reach), _last(joined, reach), _last(entities, reach)
         return Scores(
             new,
             new_entities,
@@ -166,6 +174,8 @@ class CascadeNetwork(OnFrozenEncoder):
             passed[anaphors],
             Ranking(*_stack(rankings)),
             same_entity,
+            chances[ranked.rows],
+            chances[ranked.candidates],
         )
 
 

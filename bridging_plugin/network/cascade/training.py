@@ -48,7 +48,7 @@ def document_loss(
             terms["mention"] = binary(logits, among(candidates, given))
         if count := len(given.starts):
             own = gold[done : done + count]
-            terms |= losses(network(reading, given, memory, own.is_anaphor), own)
+            terms |= losses(network(reading, given, memory, also_rank=own.is_anaphor), own)
             done += count
         total = total + sum(getattr(settings.loss_weights, k) * term for k, term in terms.items())
     return total

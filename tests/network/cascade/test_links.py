@@ -10,7 +10,7 @@ from bridging_plugin.network.cascade.scorers import Ranking
 from bridging_plugin.network.cascade.settings import DecodingSettings
 
 
-def links(size=1, passed=True, **settings):
+def links(size=1, passed=True, candidates=(1.0, 1.0, 1.0), **settings):
     """Mention 3 has three candidates. The nearest is likeliest, but the other two corefer."""
     antecedents = torch.tensor([[[0.5, 0.1, 0.4]], [[0.3, 0.4, 0.3]]]).log()
     scores = SimpleNamespace(
@@ -20,13 +20,22 @@ def links(size=1, passed=True, **settings):
         screen=torch.zeros(2, 4),
         ranking=Ranking(antecedents, torch.tensor([[0.9], [0.7]]).logit(), torch.zeros(2, 1, 0)),
         same_entity=torch.tensor([[[1.0, 0, 0], [0, 1, 1], [0, 1, 1]]]),
+        anaphor_chances=torch.tensor([0.5]),
+        candidate_chances=torch.tensor([candidates]),
     )
-    found = decode_links(DecodingSettings(**settings), scores, torch.tensor([1, 1, 1, 0.5]))
+    found = decode_links(DecodingSettings(**settings), scores)
     return list(zip(*(column.tolist() for column in found[:3]), strict=True))
 
 
-def test_the_likeliest_entity_wins_and_three_chances_multiply():
+def test_the_likeliest_entity_wins_and_the_chances_multiply():
     assert links() == [(3, 3, pytest.approx(0.5 * 0.8 * 0.6))]
+
+
+def test_a_doubtful_span_gives_way_to_its_entitys_other_mention_and_then_to_another_entity():
+    assert links(candidates=(1.0, 0.9, 0.6)) == [(3, 2, pytest.approx(0.5 * 0.8 * 0.6 * 0.9))]
+    assert links(candidates=(1.0, 0.6, 0.6), threshold=0) == [
+        (3, 1, pytest.approx(0.5 * 0.8 * 0.4))
+    ]
 
 
 def test_the_threshold_applies_to_the_calibrated_score():
