@@ -1,6 +1,6 @@
 """Scores from text as it was written, with no tokens, sentences or paragraphs given.
 
-    python benchmarks/real_text.py data/gumbridge/dev gum/dep/dev [--model best]
+    python benchmarks/real_text.py data/gumbridge/dev gum/dep [--model best]
 
 Each document is its `# text` lines from GUM's CoNLL-U files, joined by spaces. Spans are matched by
 their characters: both sides are scored as documents with a token for each character.
