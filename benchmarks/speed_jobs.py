@@ -85,6 +85,7 @@ def coref(documents: Iterator[Document], model: str) -> dict[str, float]:
     settings = encoder_settings(model)
     top_layer = {"layers": (max(settings.layers),), "left_context": 0, "right_context": 0}
     encoder, document = FrozenEncoder(settings.model_copy(update=top_layer)), next(documents)
+    encoder.encode([WARM_UP.split()], torch.device("cpu"))
 
     class Embedder(torch.nn.Module):
         def get_output_dim(self) -> int:
