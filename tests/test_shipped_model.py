@@ -1,6 +1,7 @@
 """The shipped archives. `fast` runs on its real encoder, which the first run downloads."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from huggingface_hub import try_to_load_from_cache
@@ -28,15 +29,20 @@ def test_the_first_example(resolver):
     assert link.score > 0.5
 
 
-def test_awkward_text_in_a_batch(resolver):
+def test_awkward_text_in_a_batch_gives_the_links_of_clean_text(resolver):
     clean = "Zoë bought a “café” 😀 in town.\n\nThe kitchen wasn’t clean"
-    awkward = "\ufeff" + clean.replace(" ", " \t").replace("\n", "\r\n")
-    (alone,) = [link for link in resolver(clean).bridging if link.anaphor.text == "The kitchen"]
+    awkward = "\ufeff" + normalize("NFD", clean).replace(" ", " \t").replace("\n", "\r\n")
     _, result, _ = resolver.pipe(["", awkward, "Rain. " * 100])
-    (link,) = [link for link in result.bridging if link.anaphor.start == alone.anaphor.start]
-    assert awkward[link.anaphor.start_char : link.anaphor.end_char] == "The \tkitchen"
-    assert "café" in link.antecedent.text
-    assert link.score == pytest.approx(alone.score, abs=1e-4)
+    anaphor = result.bridging[-1].anaphor
+    assert awkward[anaphor.start_char : anaphor.end_char] == "The \tkitchen"
+    assert scores(result) == pytest.approx(scores(resolver(clean)), abs=1e-4)
+
+
+def scores(document):
+    return {
+        tuple((end.start, end.end) for end in (link.anaphor, link.antecedent)): link.score
+        for link in document.bridging
+    }
 
 
 @pytest.mark.parametrize("name", SHIPPED)

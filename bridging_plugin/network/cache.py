@@ -13,7 +13,7 @@ from bridging_plugin.locations import cache_folder, write_whole
 from bridging_plugin.network.encoder import FrozenEncoder
 
 # Raise this when the same encoder and tokens come to give other states.
-_VERSION = 1
+_VERSION = 2
 
 
 def cached_states(encoder: FrozenEncoder, tokens: Sequence[str], device: torch.device) -> Tensor:

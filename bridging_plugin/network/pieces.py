@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 # Byte-level vocabularies tell " ." from ".", and their encoders were trained on running text.
 # So tokens are spaced as a writer would space them.
@@ -19,8 +20,9 @@ def word_pieces(tokenizer: Any, tokens: Sequence[str]) -> list[list[int]]:
     distinct = list(dict.fromkeys(words))
     if not distinct:
         return []
-    # Tokenizers refuse lone surrogates. `split_special_tokens` keeps a typed "[SEP]" as text.
-    texts = [word.encode(errors="replace").decode() for word in distinct]
+    # Tokenizers refuse lone surrogates, and byte-level ones tell "é" from "e" with an accent added.
+    texts = [normalize("NFC", word.encode(errors="replace").decode()) for word in distinct]
+    # `split_special_tokens` keeps a typed "[SEP]" as text.
     encoded = tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
     pieces = dict(zip(distinct, encoded["input_ids"], strict=True))
     return [pieces[word] or [tokenizer.unk_token_id] for word in words]
