@@ -39,10 +39,7 @@ def test_awkward_text_in_a_batch_gives_the_links_of_clean_text(resolver):
 
 
 def scores(document):
-    return {
-        tuple((end.start, end.end) for end in (link.anaphor, link.antecedent)): link.score
-        for link in document.bridging
-    }
+    return {(link.anaphor.extent, link.antecedent_extent): link.score for link in document.bridging}
 
 
 @pytest.mark.parametrize("name", SHIPPED)
