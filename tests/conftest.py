@@ -3,6 +3,7 @@ import logging
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,20 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def skip_without_encoder(archive):
+    """For an encoder that is too large to download for a test."""
+    from huggingface_hub import scan_cache_dir
+    from huggingface_hub.errors import CacheNotFound
+
+    from bridging_plugin.archive import read_archive
+
+    encoder = read_archive(archive).config["model"]["encoder"]["name"]
+    with suppress(CacheNotFound):
+        if any(own.repo_id == encoder and own.size_on_disk > 1e8 for own in scan_cache_dir().repos):
+            return
+    pytest.skip(f"{encoder} has not been downloaded")
 
 
 @pytest.fixture(scope="session")

@@ -4,21 +4,18 @@ from pathlib import Path
 from unicodedata import normalize
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
 
 from bridging_plugin import BridgingError, Resolver
 from bridging_plugin.archive import read_archive
 from bridging_plugin.resolver import SHIPPED, archive_path
 from bridging_plugin.training.experiments import load_config
-from tests.conftest import ROOT
+from tests.conftest import ROOT, skip_without_encoder
 
 
 @pytest.fixture(scope="module", params=SHIPPED)
 def resolver(request):
     if request.param == "best":
-        encoder = read_archive(SHIPPED["best"]).config["model"]["encoder"]["name"]
-        if not isinstance(try_to_load_from_cache(encoder, "model.safetensors"), str):
-            pytest.skip("the encoder of `best` is too large to download for a test")
+        skip_without_encoder(SHIPPED["best"])
     return Resolver.load(request.param)
 
 
