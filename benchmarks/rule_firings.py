@@ -8,9 +8,9 @@ from dataclasses import replace
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.rules import RULE_SETS, RuleResolver
-from bridging_plugin.rules.parser import DEFAULT_PARSER
 from bridging_plugin.scoring import Counts, count_document, summarize
+from bridging_plugin.systems.rules import RULE_SETS, RuleResolver
+from bridging_plugin.systems.rules.parser import DEFAULT_PARSER
 
 ALL = "all rules"
 

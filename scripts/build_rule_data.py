@@ -21,14 +21,14 @@ from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.rules.lexicon import regular_singular
-from bridging_plugin.rules.modifiers import COMPOUND, POSSESSOR, modifications
-from bridging_plugin.rules.parser import DEFAULT_PARSER, parse
-from bridging_plugin.rules.tokens import read_tokens
+from bridging_plugin.systems.rules.lexicon import regular_singular
+from bridging_plugin.systems.rules.modifiers import COMPOUND, POSSESSOR, modifications
+from bridging_plugin.systems.rules.parser import DEFAULT_PARSER, parse
+from bridging_plugin.systems.rules.tokens import read_tokens
 
 Table = Mapping[str, Iterable[object]]
 
-DATA = Path(__file__).parent.parent / "bridging_plugin" / "rules" / "data"
+DATA = Path(__file__).parent.parent / "bridging_plugin/systems/rules/data"
 
 FEWEST_USES = 20
 PREPOSITIONS_PER_NOUN = 3

@@ -14,9 +14,9 @@ from bridging_plugin.network.inputs import Words, in_text_order, spans_of
 from bridging_plugin.network.losses import Scores
 from bridging_plugin.network.multitask import MultiTaskNetwork
 from bridging_plugin.network.settings import NetworkSettings
-from bridging_plugin.rules import MissingParserError, RuleResolver
-from bridging_plugin.rules.hybrid import overrule
 from bridging_plugin.settings import Labels
+from bridging_plugin.systems.rules import MissingParserError, RuleResolver
+from bridging_plugin.systems.rules.hybrid import overrule
 
 
 class RuleLink(NamedTuple):

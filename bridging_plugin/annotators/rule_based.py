@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from bridging_plugin.document import Document
-from bridging_plugin.rules import RuleResolver
 from bridging_plugin.settings import Labels, ModelSettings, RuleSettings
+from bridging_plugin.systems.rules import RuleResolver
 
 
 class RuleModelSettings(ModelSettings, RuleSettings):

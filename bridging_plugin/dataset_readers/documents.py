@@ -13,7 +13,7 @@ from bridging_plugin.dataset_readers.folds import Folds
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.conll import is_masked
+from bridging_plugin.formats.conll.reader import is_masked
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.conll import best_versions
+from bridging_plugin.formats.conll.reader import best_versions
 from bridging_plugin.formats.registry import (
     CORPORA,
     READABLE,

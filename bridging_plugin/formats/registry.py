@@ -20,6 +20,12 @@ CORPORA = ("isnotes", "arrau", "switchboard", "bashi")
 READABLE = ("text", "jsonl", "csv", "gum", "conllu", "conll", "ua", *CORPORA)
 WRITABLE = ("text", "jsonl", "csv", "html", "conllu", "conll", "ua")
 
+_MODULES = {name: f"corpora.{name}" for name in ("gum", *CORPORA)} | {
+    "conll": "conll.reader",
+    "conllu": "ud.conllu",
+    "ua": "ud.ua",
+}
+
 EXTENSIONS = {
     "text": re.compile(r"\.(txt|text|md)"),
     "jsonl": re.compile(r"\.(jsonl|jsonlines|ndjson|json)"),
@@ -46,7 +52,7 @@ def load(format: str, known: tuple[str, ...]) -> ModuleType:
     if format not in known:
         verb = "written" if known is WRITABLE else "read"
         raise BridgingError(f"{format!r} is not a format that can be {verb}: {', '.join(known)}")
-    return import_module(f"bridging_plugin.formats.{format}")
+    return import_module(f"bridging_plugin.formats.{_MODULES.get(format, format)}")
 
 
 def format_of_name(path: Path, among: tuple[str, ...] = READABLE) -> str | None:

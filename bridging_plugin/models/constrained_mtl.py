@@ -11,7 +11,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.models.frozen import FrozenEncoderModel
 from bridging_plugin.network.inputs import Words, in_text_order, spans_of
 from bridging_plugin.network.targets import targets_of
-from bridging_plugin.rules.parse_cache import with_cached_syntax
+from bridging_plugin.systems.rules.parse_cache import with_cached_syntax
 
 
 @Model.register("constrained_mtl")

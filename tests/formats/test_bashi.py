@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats import bashi, isnotes
+from bridging_plugin.formats.corpora import bashi, isnotes
 
 
 def links(document):

@@ -4,7 +4,8 @@ import pytest
 
 from bridging_plugin.document import Document, Mention
 from bridging_plugin.errors import BridgingWarning, InputError
-from bridging_plugin.formats import conll, read_documents, write_documents
+from bridging_plugin.formats import read_documents, write_documents
+from bridging_plugin.formats.conll import reader as conll
 
 TALK = "ontonotes/data/train/data/english/annotations/bc/talk/00/talk_0001.gold_conll"
 

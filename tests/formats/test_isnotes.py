@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from bridging_plugin.errors import BridgingWarning, InputError
-from bridging_plugin.formats import isnotes
+from bridging_plugin.formats.corpora import isnotes
 
 WSJ_1004 = "ISAnnotationWithoutTrace/wsj_1004_entity_level.xml"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bridging_plugin.errors import BridgingWarning, InputError
-from bridging_plugin.formats.mmax import Level, Project, sentence_bounds
+from bridging_plugin.formats.corpora.mmax import Level, Project, sentence_bounds
 
 WORDS = {f"word_{number}": (number - 1, number) for number in range(1, 10)}
 

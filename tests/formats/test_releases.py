@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats import arrau, bashi, isnotes, switchboard
-from bridging_plugin.formats.releases import find_files
+from bridging_plugin.formats.corpora import arrau, bashi, isnotes, switchboard
+from bridging_plugin.formats.corpora.releases import find_files
 
 READERS = {
     "isnotes": isnotes,

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from bridging_plugin.errors import BridgingWarning, InputError
-from bridging_plugin.formats import switchboard
+from bridging_plugin.formats.corpora import switchboard
 
 
 def statuses(document):

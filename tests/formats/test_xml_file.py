@@ -1,7 +1,7 @@
 import pytest
 
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.xml_file import XmlFile
+from bridging_plugin.formats.corpora.xml_file import XmlFile
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import re
 import pytest
 
 from bridging_plugin.document import Document, Mention, NamedEntity
-from bridging_plugin.rules import RuleResolver, lexicon
+from bridging_plugin.systems.rules import RuleResolver, lexicon
 
 TAGS = {
     word: tag

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridging_plugin.rules import lexicon
+from bridging_plugin.systems.rules import lexicon
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 import pytest
 
 from bridging_plugin.document import Document, Mention, NamedEntity
-from bridging_plugin.rules import MissingParserError, RuleResolver, parser
+from bridging_plugin.systems.rules import MissingParserError, RuleResolver, parser
 
 needs_parser = pytest.mark.skipif(
     find_spec("en_core_web_sm") is None, reason="spaCy's en_core_web_sm is not installed"

@@ -4,7 +4,7 @@ import pytest
 
 from bridging_plugin.document import Dependency, Mention
 from bridging_plugin.errors import InputError
-from bridging_plugin.rules.discourse import Discourse
+from bridging_plugin.systems.rules.discourse import Discourse
 
 
 def describe(document):

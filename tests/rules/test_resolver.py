@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bridging_plugin.document import BridgingLink, Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.rules import RULE_SETS, RuleResolver, discourse
+from bridging_plugin.systems.rules import RULE_SETS, RuleResolver, discourse
 
 STORY = """[Ana//PERSON] saw [a car] in [Peru//GPE] | [the bumper] fell | [the king] left
     [Acme//ORG] | [the chairman] saw [five boats] | [two] fell | [another boat] left [one boat] |
@@ -129,7 +129,7 @@ def test_resolving_a_tagged_document_imports_nothing_heavy():
     program = """
 import sys
 from bridging_plugin.document import Document, Mention
-from bridging_plugin.rules import RuleResolver
+from bridging_plugin.systems.rules import RuleResolver
 words, tags, spans = ["car", "the", "bumper"], ["NN", "DT", "NN"], [Mention(0, 1), Mention(1, 3)]
 assert RuleResolver("bashi").resolve(Document("d", [words], tags=[tags], mentions=spans))
 assert not {"torch", "allennlp", "spacy", "nltk"} & set(sys.modules)

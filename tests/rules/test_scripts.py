@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from bridging_plugin.document import BridgingLink
-from bridging_plugin.rules import RuleResolver
+from bridging_plugin.systems.rules import RuleResolver
 
 
 def load(path):

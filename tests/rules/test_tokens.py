@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from bridging_plugin.rules.tokens import read_tokens
+from bridging_plugin.systems.rules.tokens import read_tokens
 
 
 def test_the_corpus_lemma_is_used_and_other_plurals_are_made_singular(document):

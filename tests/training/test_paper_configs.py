@@ -14,7 +14,7 @@ from bridging_plugin.archive import read_archive
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.resolver import SHIPPED
-from bridging_plugin.rules import RuleResolver
+from bridging_plugin.systems.rules import RuleResolver
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT
 

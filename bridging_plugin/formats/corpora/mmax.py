@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 from bridging_plugin.document import Span
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.xml_file import XmlFile, local_name
+from bridging_plugin.formats.corpora.xml_file import XmlFile, local_name
 
 Extent = tuple[Span, ...]
 Value = TypeVar("Value")

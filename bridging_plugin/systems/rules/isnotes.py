@@ -2,9 +2,9 @@
 
 from itertools import dropwhile
 
-from bridging_plugin.rules import lexicon, words
-from bridging_plugin.rules.discourse import Discourse, Rule
-from bridging_plugin.rules.phrases import Phrase
+from bridging_plugin.systems.rules import lexicon, words
+from bridging_plugin.systems.rules.discourse import Discourse, Rule
+from bridging_plugin.systems.rules.phrases import Phrase
 
 
 def rules_for(anaphor: Phrase, discourse: Discourse) -> tuple[Rule, ...]:

@@ -2,9 +2,9 @@
 
 from bridging_plugin.document import BridgingLink, Document
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.rules import arrau, bashi, isnotes
-from bridging_plugin.rules.discourse import Discourse
-from bridging_plugin.rules.parser import DEFAULT_PARSER, has_syntax, parse
+from bridging_plugin.systems.rules import arrau, bashi, isnotes
+from bridging_plugin.systems.rules.discourse import Discourse
+from bridging_plugin.systems.rules.parser import DEFAULT_PARSER, has_syntax, parse
 
 _RULES_FOR = {"isnotes": isnotes.rules_for, "bashi": bashi.rules_for, "arrau": arrau.rules_for}
 

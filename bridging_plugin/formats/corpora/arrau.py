@@ -16,8 +16,15 @@ from bridging_plugin.document import (
     SplitAntecedent,
 )
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.mmax import EMPTY, Extent, Level, Project, sentence_bounds, split_at
-from bridging_plugin.formats.releases import (
+from bridging_plugin.formats.corpora.mmax import (
+    EMPTY,
+    Extent,
+    Level,
+    Project,
+    sentence_bounds,
+    split_at,
+)
+from bridging_plugin.formats.corpora.releases import (
     DETECTION_DEPTH,
     find_files,
     folder_above,

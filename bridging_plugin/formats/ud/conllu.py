@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from bridging_plugin.document import Document
 from bridging_plugin.formats.columns import unescape
-from bridging_plugin.formats.conllu_entities import EntityReader
-from bridging_plugin.formats.conllu_writer import write
 from bridging_plugin.formats.entities import forget_singletons
 from bridging_plugin.formats.source import Record, Source
-from bridging_plugin.formats.ud_reader import (
+from bridging_plugin.formats.ud.conllu_entities import EntityReader
+from bridging_plugin.formats.ud.conllu_writer import write
+from bridging_plugin.formats.ud.reader import (
     DEPS,
     FEATS,
     MISC,

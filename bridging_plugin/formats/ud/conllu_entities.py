@@ -17,8 +17,8 @@ from bridging_plugin.document import BridgingLink, Mention, Span, SplitAnteceden
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.columns import Brackets, parse_score
 from bridging_plugin.formats.entities import distinct, entity_of, joined_parts
-from bridging_plugin.formats.ud_reader import ID, MISC, Sheet
-from bridging_plugin.formats.ud_writer import decode
+from bridging_plugin.formats.ud.reader import ID, MISC, Sheet
+from bridging_plugin.formats.ud.writer import decode
 
 DEFAULT_FIELDS = "eid-etype-head-other"
 FIELD_NAMES = {"GRP": "eid", "etype": "entity_type", "entity": "entity_type"}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from bridging_plugin.rules import bashi, isnotes, lexicon, words
-from bridging_plugin.rules.discourse import Discourse, Rule
-from bridging_plugin.rules.phrases import Phrase
+from bridging_plugin.systems.rules import bashi, isnotes, lexicon, words
+from bridging_plugin.systems.rules.discourse import Discourse, Rule
+from bridging_plugin.systems.rules.phrases import Phrase
 
 
 def rules_for(anaphor: Phrase, discourse: Discourse) -> tuple[Rule, ...]:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from bridging_plugin.document import Dependency, Document
-from bridging_plugin.rules.tokens import Token
+from bridging_plugin.systems.rules.tokens import Token
 
 COMPOUND = "<compound>"
 POSSESSOR = "<possessor>"

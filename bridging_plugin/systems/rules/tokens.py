@@ -4,7 +4,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from bridging_plugin.document import Document, NamedEntity
-from bridging_plugin.rules import lexicon
+from bridging_plugin.systems.rules import lexicon
 
 
 class Token(NamedTuple):

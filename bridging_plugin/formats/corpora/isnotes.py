@@ -14,9 +14,9 @@ from xml.etree.ElementTree import Element
 
 from bridging_plugin.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats import conll
-from bridging_plugin.formats.mmax import Extent, Level, Project, sentence_bounds, split_at
-from bridging_plugin.formats.releases import (
+from bridging_plugin.formats.conll import reader as conll
+from bridging_plugin.formats.corpora.mmax import Extent, Level, Project, sentence_bounds, split_at
+from bridging_plugin.formats.corpora.releases import (
     DETECTION_DEPTH,
     find_files,
     folder_above,

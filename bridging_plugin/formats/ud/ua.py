@@ -14,10 +14,10 @@ from bridging_plugin.document import BridgingLink, Document, Mention, Span, Spli
 from bridging_plugin.formats.columns import Brackets, parse_score, unescape
 from bridging_plugin.formats.entities import distinct, entity_of, forget_singletons, joined_parts
 from bridging_plugin.formats.source import Record
-from bridging_plugin.formats.ua_writer import NON_REFERRING, RESERVED, UD_COLUMNS, write
-from bridging_plugin.formats.ud_reader import ID, NO_SPEAKER, Sheet, comment_values
-from bridging_plugin.formats.ud_reader import split_documents as records
-from bridging_plugin.formats.ud_writer import decode
+from bridging_plugin.formats.ud.reader import ID, NO_SPEAKER, Sheet, comment_values
+from bridging_plugin.formats.ud.reader import split_documents as records
+from bridging_plugin.formats.ud.ua_writer import NON_REFERRING, RESERVED, UD_COLUMNS, write
+from bridging_plugin.formats.ud.writer import decode
 
 __all__ = ["parse", "records", "write"]
 

@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import accumulate
 
 from bridging_plugin.document import Document, Mention
-from bridging_plugin.rules import lexicon
-from bridging_plugin.rules.modifiers import modifications
-from bridging_plugin.rules.phrases import Phrase, read_phrases
-from bridging_plugin.rules.tokens import read_tokens
+from bridging_plugin.systems.rules import lexicon
+from bridging_plugin.systems.rules.modifiers import modifications
+from bridging_plugin.systems.rules.phrases import Phrase, read_phrases
+from bridging_plugin.systems.rules.tokens import read_tokens
 
 # A window holds at most this many mentions, however long its sentences are.
 WIDEST_WINDOW = 250

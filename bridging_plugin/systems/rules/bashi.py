@@ -1,8 +1,8 @@
 """The BASHI rules: those for ISNotes, three of them stricter, and one for comparatives."""
 
-from bridging_plugin.rules import isnotes, lexicon, words
-from bridging_plugin.rules.discourse import Discourse, Rule
-from bridging_plugin.rules.phrases import Phrase
+from bridging_plugin.systems.rules import isnotes, lexicon, words
+from bridging_plugin.systems.rules.discourse import Discourse, Rule
+from bridging_plugin.systems.rules.phrases import Phrase
 
 
 def rules_for(anaphor: Phrase, discourse: Discourse) -> tuple[Rule, ...]:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from bridging_plugin.document import Document, Mention, NamedEntity
 from bridging_plugin.formats.columns import Brackets, shaped, unescape
-from bridging_plugin.formats.conll_writer import write as write
+from bridging_plugin.formats.conll.writer import write as write
 from bridging_plugin.formats.entities import distinct, entity_of
-from bridging_plugin.formats.source import OnError, Record, Source, open_source, parse_records
+from bridging_plugin.formats.source import Record, Source
 
 MASK = "[WORD]"
 EMPTY = frozenset({"-", "_", "*", ""})
@@ -72,11 +72,6 @@ def best_versions(files: Iterable[Path]) -> list[Path]:
         rank = (version[2] == "skel", version[1] == "auto") if version else (False, False)
         best[key] = min(best.get(key, (rank, file)), (rank, file))
     return [file for _, file in best.values()]
-
-
-def read_file(path: Path, on_error: OnError = None) -> Iterator[Document]:
-    with open_source(path) as source:
-        yield from parse_records(records(source), parse, on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

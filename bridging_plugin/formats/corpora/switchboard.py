@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 from bridging_plugin.document import Document, Mention, Span
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.releases import (
+from bridging_plugin.formats.corpora.releases import (
     DETECTION_DEPTH,
     find_files,
     folder_above,
@@ -22,8 +22,8 @@ from bridging_plugin.formats.releases import (
     nothing_found,
     read_each,
 )
+from bridging_plugin.formats.corpora.xml_file import XmlFile, local_name
 from bridging_plugin.formats.source import OnError
-from bridging_plugin.formats.xml_file import XmlFile, local_name
 
 SUBTYPES = {
     "old": ("ident", "relative", "generic", "ident_generic", "general", "event"),

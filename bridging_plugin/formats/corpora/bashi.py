@@ -14,8 +14,8 @@ from pathlib import Path
 
 from bridging_plugin.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats import conll
-from bridging_plugin.formats.releases import (
+from bridging_plugin.formats.conll import reader as conll
+from bridging_plugin.formats.corpora.releases import (
     find_files,
     in_text_order,
     nothing_found,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bridging_plugin.document import Document
 from bridging_plugin.formats.jsonl import from_json, to_json
 from bridging_plugin.locations import cache_folder, write_whole
-from bridging_plugin.rules.parser import has_syntax, parse, parser_version
+from bridging_plugin.systems.rules.parser import has_syntax, parse, parser_version
 
 
 def with_cached_syntax(document: Document, parser: str) -> Document:

@@ -7,7 +7,6 @@ from itertools import chain
 from typing import TextIO
 
 from bridging_plugin.document import Document, Mention, Span
-from bridging_plugin.formats.conllu_entities import DEFAULT_FIELDS
 from bridging_plugin.formats.entities import (
     NAME,
     bracket_cells,
@@ -16,7 +15,8 @@ from bridging_plugin.formats.entities import (
     separate_crossing,
 )
 from bridging_plugin.formats.losses import Losses
-from bridging_plugin.formats.ud_reader import (
+from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS
+from bridging_plugin.formats.ud.reader import (
     DEPREL,
     FORM,
     HEAD,
@@ -26,7 +26,7 @@ from bridging_plugin.formats.ud_reader import (
     NO_SPEAKER,
     XPOS,
 )
-from bridging_plugin.formats.ud_writer import (
+from bridging_plugin.formats.ud.writer import (
     UNSAFE_WITH_SPACES,
     annotated_comment,
     encode,

@@ -9,8 +9,8 @@ from bridging_plugin.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.formats.columns import UNSAFE, escape
 from bridging_plugin.formats.entities import entity_labels, outermost_first
 from bridging_plugin.formats.losses import Losses
-from bridging_plugin.formats.ud_reader import NO_SPEAKER
-from bridging_plugin.formats.ud_writer import (
+from bridging_plugin.formats.ud.reader import NO_SPEAKER
+from bridging_plugin.formats.ud.writer import (
     annotated_comment,
     encode,
     escape_phrase,

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from bridging_plugin.document import Document
 from bridging_plugin.formats.columns import escape
 from bridging_plugin.formats.losses import Losses
-from bridging_plugin.formats.ud_reader import NO_SPEAKER, SPACES
+from bridging_plugin.formats.ud.reader import NO_SPEAKER, SPACES
 
 # A space inside a word or a comment is allowed, but only a single one, and not at an edge.
 UNSAFE_WITH_SPACES = re.compile(r"[^\S ]|[\0\ufeff]|\\(?=u\{)|^ | \Z| (?= )")

@@ -1,0 +1,1 @@
+"""The columns of the CoNLL-2012 shared task."""

@@ -1,0 +1,1 @@
+"""CoNLL-U and CoNLL-UA, which share the columns of Universal Dependencies."""
