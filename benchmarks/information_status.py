@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bridging_plugin import Resolver
-from bridging_plugin.cli.files import open_output
 from bridging_plugin.formats import read_documents, write_documents
+from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import (
     bootstrap_intervals,
     count_by_mention,

@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bridging_plugin.cli.reports import Report, write_report
 from bridging_plugin.cli.scoring_options import (
     add_sampling_arguments,
     add_scoring_arguments,
     read_paired,
     score_settings,
 )
+from bridging_plugin.command_line import Report, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.scoring import (
     Counts,

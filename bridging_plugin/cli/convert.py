@@ -1,6 +1,7 @@
 """`bridging convert`: write documents in another format."""
 
 import argparse
+from collections.abc import Iterable
 
 from bridging_plugin.cli.files import (
     Inputs,
@@ -8,15 +9,24 @@ from bridging_plugin.cli.files import (
     add_output_arguments,
     write_output,
 )
+from bridging_plugin.cli.values import score
+from bridging_plugin.document import Document
+from bridging_plugin.formats.threshold import above
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=True)
+    parser.add_argument(
+        "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
+    )
     add_output_arguments(parser, default_format=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
-    write_output(inputs, arguments)
+    documents: Iterable[Document] = inputs
+    if arguments.threshold is not None:
+        documents = (above(document, arguments.threshold) for document in inputs)
+    write_output(documents, arguments)
     inputs.report()
     return 0

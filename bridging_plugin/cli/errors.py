@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from bridging_plugin.cli.files import add_output_path, open_output
-from bridging_plugin.cli.reports import Report, percent, table, write_report
+from bridging_plugin.cli.files import add_output_path
+from bridging_plugin.cli.reports import percent, table
 from bridging_plugin.cli.scoring_options import (
     add_scoring_arguments,
     at_least,
     read_paired,
     score_settings,
 )
+from bridging_plugin.command_line import Report, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.registry import format_of_name
+from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import analyze_errors
 from bridging_plugin.viewer import write_error_page
 

@@ -1,20 +1,16 @@
 """The input and output options that commands share."""
 
 import argparse
-import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from bridging_plugin.cli.values import delimiter, encoding
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE, read_documents, write_documents
 from bridging_plugin.formats.registry import format_of_name
-from bridging_plugin.locations import replacing
+from bridging_plugin.locations import open_output
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -30,7 +26,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
         dest="input_format",
         metavar="FORMAT",
         choices=READABLE,
-        help=f"{', '.join(READABLE)} (default: by extension or header)",
+        help="%(choices)s (default: by extension or header)",
     )
     parser.add_argument(
         "--ontonotes", metavar="DIR", type=Path, help="the OntoNotes folder with ISNotes' words"
@@ -62,7 +58,7 @@ def add_output_arguments(parser: argparse.ArgumentParser, default_format: bool) 
         dest="output_format",
         metavar="FORMAT",
         choices=WRITABLE,
-        help=f"{', '.join(WRITABLE)} (default: by the extension of PATH{default})",
+        help=f"%(choices)s (default: by the extension of PATH{default})",
     )
     add_output_path(parser)
     parser.set_defaults(has_default_format=default_format)
@@ -128,35 +124,9 @@ def output_format(arguments: argparse.Namespace) -> str:
     if arguments.output_format is not None:
         return str(arguments.output_format)
     to_file = arguments.output not in (None, "-")
-    named = format_of_name(Path(arguments.output), READABLE + WRITABLE) if to_file else None
-    if named in WRITABLE:
-        return str(named)
+    named = format_of_name(Path(arguments.output), None) if to_file else None
+    if named is not None and named in WRITABLE:
+        return named
     if named is not None or not arguments.has_default_format:
         raise BridgingError(f"name the output format with --to: {', '.join(WRITABLE)}")
     return "text" if not to_file and sys.stdout.isatty() else "jsonl"
-
-
-@contextmanager
-def open_output(name: str | None) -> Iterator[TextIO]:
-    """Standard output, or a file that takes the place of `name` only once it is complete."""
-    if name is None or name == "-":
-        yield sys.stdout
-        return
-    path = Path(name).expanduser()
-    if path.is_dir() or name.endswith(os.sep):
-        raise BridgingError(f"{name}: this is a folder; give -o the name of a file")
-    if path.exists() and not path.is_file():  # A device or a pipe, which cannot be replaced.
-        with path.open("w", encoding="utf-8", newline="\n") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    with replacing(path) as draft:
-        try:
-            draft.touch(exist_ok=False)
-        except OSError as error:
-            cause = f"cannot write in {path.parent}: {error.strerror}"
-            raise BridgingError(f"{name}: {cause}") from None
-        if path.exists():
-            shutil.copymode(path, draft)
-        with draft.open("w", encoding="utf-8", newline="\n") as stream:
-            yield stream

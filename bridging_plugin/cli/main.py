@@ -26,10 +26,10 @@ COMMANDS = {
     "install-allennlp": "add AllenNLP, which training needs, to this environment",
     "copy-configs": "copy the training configs to a folder, to edit them",
 }
+_WITHOUT_DOCUMENTS = ("install-allennlp", "copy-configs")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
     # Readers make many small lists and no cycles. At Python's default of a collection every
     # 700 objects, a quarter of their time would go on looking for some.
     gc.set_threshold(100_000)
@@ -39,14 +39,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.simplefilter("always", BridgingWarning)
         warnings.showwarning = _show_warning
         try:
+            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
             status: int = arguments.run(arguments)
             sys.stdout.flush()
-        except BrokenPipeError:
-            # The reader has gone, as `head` does. Keep the flush at exit from failing too.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:  # The reader has gone, as `head` does.
+            _abandon_standard_output()
             return 141
-        except (BridgingError, OSError) as error:
+        except BridgingError as error:
             sys.stderr.write(f"bridging: error: {error}\n")
+            return 1
+        except OSError as error:
+            sys.stderr.write(f"bridging: error: {_explain(error)}\n")
             return 1
         except KeyboardInterrupt:
             sys.stderr.write("bridging: interrupted\n")
@@ -63,10 +66,44 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if argv[:1] == [name]:
+            if name not in _WITHOUT_DOCUMENTS:
+                _include_packages(subparser, argv[1:])
             module = import_module(f"bridging_plugin.cli.{name.replace('-', '_')}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
     return parser.parse_args(argv)
+
+
+def _include_packages(parser: argparse.ArgumentParser, argv: list[str]) -> None:
+    """Add the flag, and obey it before the other flags are checked, since it adds to choices."""
+    early = argparse.ArgumentParser(parser.prog, add_help=False)
+    for each in (parser, early):
+        each.add_argument(
+            "--include-package",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="import a package that adds formats or parts of models; can be repeated",
+        )
+    for name in early.parse_known_args(argv)[0].include_package:
+        from bridging_plugin.registry import include_package
+
+        include_package(name)
+
+
+def _explain(error: OSError) -> str:
+    place = error.filename
+    try:
+        sys.stdout.flush()
+    except OSError:
+        place = "standard output"
+        _abandon_standard_output()
+    return f"{place}: {error.strerror}" if place else str(error)
+
+
+def _abandon_standard_output() -> None:
+    """Keep the flush at exit from failing too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from os.path import realpath
 from pathlib import Path
 
 from tqdm import tqdm
@@ -12,15 +13,15 @@ from bridging_plugin.cli.files import (
     Inputs,
     add_input_arguments,
     add_output_arguments,
-    open_output,
     output_format,
 )
-from bridging_plugin.cli.values import at_least
 from bridging_plugin.cluster.connection import add_ray_argument, require_ray
+from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.text import tokenize
+from bridging_plugin.locations import open_output, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="leave out links with a lower score, from 0 to 1 (default: the model's own)",
     )
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+    parser.add_argument(
+        "--precision",
+        choices=("float32", "bfloat16"),
+        help="of the encoder's arithmetic; bfloat16 is faster on hardware that has it",
+    )
     parser.add_argument(
         "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
     )
@@ -108,6 +114,7 @@ def _annotate(documents: Iterator[Document], arguments: argparse.Namespace) -> I
         encoder=arguments.encoder,
         device=arguments.device,
         threshold=arguments.threshold,
+        **({"precision": arguments.precision} if arguments.precision else {}),
     )
     yield from resolver.pipe(chain(first, documents), gold_mentions=arguments.gold_mentions)
 
@@ -118,9 +125,9 @@ def _predict_on_ray(
     require_ray()
     if arguments.output in (None, "-"):
         raise BridgingError("--ray writes its results in shards: name a folder for them with -o")
-    folder = Path(arguments.output).expanduser()
+    folder = user_path(arguments.output)
     for source in arguments.inputs:
-        if folder.resolve().is_relative_to(Path(source).expanduser().resolve()):
+        if Path(realpath(folder)).is_relative_to(realpath(user_path(source))):
             raise BridgingError(f"{folder} would be read as part of {source}: give -o another")
     from bridging_plugin.cluster.prediction import predict_shards
     from bridging_plugin.cluster.worker import Request
@@ -131,6 +138,8 @@ def _predict_on_ray(
         device=arguments.device,
         threshold=arguments.threshold,
         gold_mentions=arguments.gold_mentions,
+        precision=arguments.precision,
+        packages=tuple(arguments.include_package),
     )
     predict_shards(
         documents,

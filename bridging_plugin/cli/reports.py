@@ -1,16 +1,6 @@
-"""Printing a command's result, as JSON or as aligned tables."""
+"""A command's result as aligned tables."""
 
-import json
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
-
-Report = dict[str, Any]
-
-
-def write_report(report: Report, as_json: bool, text: Callable[[Report], Iterable[str]]) -> None:
-    lines = [json.dumps(report, ensure_ascii=False)] if as_json else text(report)
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+from collections.abc import Iterable, Iterator, Sequence
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from bridging_plugin.cli.values import at_least
+from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import READABLE, read_documents

@@ -2,16 +2,12 @@
 
 import argparse
 import io
-from collections.abc import Callable
 
 
-def at_least(minimum: int) -> Callable[[str], int]:
-    def integer(value: str) -> int:
-        if int(value) < minimum:
-            raise argparse.ArgumentTypeError(f"must be at least {minimum}, not {value}")
-        return int(value)
-
-    return integer
+def score(value: str) -> float:
+    if not 0 <= float(value) <= 1:
+        raise argparse.ArgumentTypeError(f"scores run from 0 to 1, so {value} is not one")
+    return float(value)
 
 
 def delimiter(value: str) -> str:

@@ -23,6 +23,7 @@ from bridging_plugin.cluster.shards import Shard, ShardFolder, cut
 from bridging_plugin.cluster.worker import COLUMN, Reply, Request, Worker, pack, unpack
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.locations import user_path
 from bridging_plugin.resolver import archive_path
 
 # Ray retries for ever a shard that kills every worker, until its limit on time without progress.
@@ -70,10 +71,10 @@ def predict_shards(
 def _for_any_folder(request: Request) -> Request:
     """With absolute paths, because a worker has a working folder of its own."""
     model, encoder = request.model, request.encoder
-    if model is not None and archive_path(model) == Path(model).expanduser():
+    if model is not None and archive_path(model) == user_path(model):
         model = str(archive_path(model).absolute())
-    if encoder is not None and Path(encoder).expanduser().exists():
-        encoder = str(Path(encoder).expanduser().absolute())
+    if encoder is not None and user_path(encoder).exists():
+        encoder = str(user_path(encoder).absolute())
     return replace(request, model=model, encoder=encoder)
 
 

@@ -19,6 +19,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.formats.registry import describe
 from bridging_plugin.locations import write_whole
 from bridging_plugin.resolver import batches
 
@@ -109,8 +110,8 @@ class ShardFolder:
         write_whole(self._file(shard.number), stream.getvalue().encode())
 
     def _file(self, number: int) -> Path:
-        extension = "txt" if self._format == "text" else self._format
-        return self._path / f"part-{number:07}.{extension}"
+        suffix = next(iter(describe(self._format).suffixes), "")
+        return self._path / f"part-{number:07}{suffix}"
 
     def _earlier_digests(self) -> list[str]:
         try:

@@ -13,6 +13,7 @@ import torch
 from bridging_plugin.cluster.connection import summary
 from bridging_plugin.cluster.shards import Shard
 from bridging_plugin.errors import BridgingError, BridgingWarning
+from bridging_plugin.registry import include_package
 from bridging_plugin.resolver import Resolver, archive_path
 from bridging_plugin.version import VERSION
 
@@ -29,6 +30,9 @@ class Request:
     device: str | None
     threshold: float | None
     gold_mentions: bool
+    precision: str | None = None
+    packages: tuple[str, ...] = ()
+    """Those of `--include-package`, which each worker imports too."""
 
     def settings(self) -> dict[str, Any]:
         """All that shapes the results. An encoder's copy is checked against the model's own."""
@@ -44,6 +48,7 @@ class Request:
             "version": VERSION,
             "model": digest,
             "threshold": self.threshold,
+            "precision": self.precision,
             "gold mentions": self.gold_mentions,
         }
 
@@ -82,11 +87,14 @@ class Worker:
                 "a node of the Ray cluster has another model or version of bridging_plugin than "
                 "this machine: install the same on all"
             )
+        for package in request.packages:
+            include_package(package)
         return Resolver.load(
             request.model,
             encoder=request.encoder,
             device=request.device,
             threshold=request.threshold,
+            **({"precision": request.precision} if request.precision else {}),
         )
 
     def _reply(self, shard: Shard) -> Reply:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.conll.reader import best_versions
 from bridging_plugin.formats.registry import (
+    BUILT_IN,
     CORPORA,
     READABLE,
     format_of_header,
@@ -93,10 +95,24 @@ def _read_file(path: Path | None, format: str | None, options: _Options) -> Iter
             module = load(format, READABLE)
             if format == "csv":
                 yield from module.read_table(source, options.column, options.delimiter, on_error)
+            elif format not in BUILT_IN:
+                yield from _read_added(module, source, on_error)
             else:
                 yield from parse_records(module.records(source), module.parse, on_error)
             if not source.records:
                 warn("there is no document in this file", source.name)
+
+
+def _read_added(format: Any, source: Source, on_error: OnError) -> Iterator[Document]:
+    """Read with another package's format. An error ends the file, since it cannot be resumed."""
+    try:
+        for document in format.read(source.checked_lines(), source.stem):
+            source.records += 1
+            document.place = document.place or source.name
+            yield document
+    except InputError as error:
+        source.records += 1
+        report(InputError(error.cause, error.place or source.name), on_error)
 
 
 def _can_open(path: Path, on_error: OnError) -> bool:

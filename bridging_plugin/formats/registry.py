@@ -4,65 +4,161 @@ A module that reads files has `records(source)`, which cuts a file into document
 and `parse(record)`; `csv`, whose rows are not lines, has `read_table`. One that reads a corpus as
 it is distributed has `recognises(path)` and `read_corpus(path, ontonotes=, on_error=)`. One that
 writes has `write(documents, stream)`.
+
+Another package's format has `suffixes`, and `read(lines, name)`, `write` or both.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import TextIO
+from typing import Any, TextIO
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 
-CORPORA = ("isnotes", "arrau", "switchboard", "bashi")
-READABLE = ("text", "jsonl", "csv", "gum", "conllu", "conll", "ua", *CORPORA)
-WRITABLE = ("text", "jsonl", "csv", "html", "conllu", "conll", "ua")
 
-_MODULES = {name: f"corpora.{name}" for name in ("gum", *CORPORA)} | {
-    "conll": "conll.reader",
-    "conllu": "ud.conllu",
-    "ua": "ud.ua",
+@dataclass(frozen=True, slots=True)
+class Format:
+    code: Any
+    """The name of a module in this folder, or the object that another package registered."""
+    suffixes: tuple[str, ...] = ()
+    """In lower case, with `*` for any letters. The first is the one to give a new file."""
+    header: str = ""
+    """A pattern for a file's first line that is not blank. The first format that fits wins."""
+    reads: bool = True
+    writes: bool = False
+    is_corpus: bool = False
+    kept_by: tuple[str, ...] = ()
+    """The output formats that hold all of such an input, and so may replace it."""
+    report_header: str = ""
+    """A pattern for the first line of what it writes, where that is a report and no document."""
+
+
+BUILT_IN = {
+    "text": Format(
+        "text",
+        (".txt", ".text", ".md"),
+        writes=True,
+        kept_by=("jsonl",),
+        report_header=r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\))$",
+    ),
+    "jsonl": Format(
+        "jsonl",
+        (".jsonl", ".jsonlines", ".ndjson", ".json"),
+        r'\s*(\[\s*)?\{\s*("|\}|$)',
+        writes=True,
+        kept_by=("jsonl",),
+    ),
+    "csv": Format(
+        "csv",
+        (".csv",),
+        writes=True,
+        kept_by=("jsonl",),
+        report_header="document_id,anaphor,antecedent,",
+    ),
+    "html": Format("html", (".html", ".htm"), reads=False, writes=True),
+    "gum": Format("corpora.gum", (".tsv",), "#FORMAT=WebAnno TSV"),
+    "ua": Format(
+        "ud.ua",
+        (".ua", ".conllua"),
+        r"# ?global\.columns ?=.*\bIDENTITY\b",
+        writes=True,
+        kept_by=("jsonl", "ua"),
+    ),
+    "conllu": Format(
+        "ud.conllu",
+        (".conllu",),
+        r"# ?(new(doc|par)( id ?=|\s*$)|(global\.\w+|sent_id|text) ?=)|1(\t[^\t]*){9}$",
+        writes=True,
+        kept_by=("jsonl", "conllu"),
+    ),
+    "conll": Format(
+        "conll.reader",
+        (".conll", ".*_conll", ".*_skel", ".key", ".response"),
+        r"# ?begin document\b",
+        writes=True,
+    ),
+    "isnotes": Format("corpora.isnotes", is_corpus=True),
+    "arrau": Format("corpora.arrau", is_corpus=True),
+    "switchboard": Format("corpora.switchboard", is_corpus=True),
+    "bashi": Format("corpora.bashi", is_corpus=True),
 }
 
-EXTENSIONS = {
-    "text": re.compile(r"\.(txt|text|md)"),
-    "jsonl": re.compile(r"\.(jsonl|jsonlines|ndjson|json)"),
-    "csv": re.compile(r"\.csv"),
-    "html": re.compile(r"\.html?"),
-    "gum": re.compile(r"\.tsv"),
-    "conllu": re.compile(r"\.conllu"),
-    "conll": re.compile(r"\.(conll|\w+_conll|\w+_skel|key|response)"),
-    "ua": re.compile(r"\.(conllua|ua)"),
-}
 
-# Matched against a file's first line that is not blank, in this order.
-HEADERS = {
-    "gum": re.compile(r"#FORMAT=WebAnno TSV"),
-    "conll": re.compile(r"# ?begin document"),
-    "ua": re.compile(r"# ?global\.columns ?=.*\bIDENTITY\b"),
-    "conllu": re.compile(r"# ?(newdoc|newpar|global\.\w+ ?=|sent_id ?=|text ?=)|1(\t[^\t]*){9}$"),
-    "jsonl": re.compile(r'\s*(\[\s*)?\{\s*("|\}|$)'),
-}
+def _formats() -> Iterator[tuple[str, Format]]:
+    """Ours come first, so that using one of them does not wait for other packages to load."""
+    yield from BUILT_IN.items()
+    from bridging_plugin import registry
+
+    for name in registry.formats.names():
+        if name in BUILT_IN:
+            raise BridgingError(f"there is a format called {name!r} already")
+        part = registry.formats.get(name)
+        code = part() if isinstance(part, type) else part
+        suffixes = getattr(code, "suffixes", ())
+        if not all(suffix.startswith(".") for suffix in suffixes):
+            raise BridgingError(f"the format {name!r} needs a list of suffixes, such as ['.xyz']")
+        can = {"reads": hasattr(code, "read"), "writes": hasattr(code, "write")}
+        yield name, Format(code, tuple(map(str.lower, suffixes)), **can)
 
 
-def load(format: str, known: tuple[str, ...]) -> ModuleType:
-    """The module of a format, which must be among `known`: `READABLE` or `WRITABLE`."""
+class _Names(Collection[str]):
+    """The formats with an ability, including those that are registered later."""
+
+    def __init__(self, ability: str) -> None:
+        self._ability = ability
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, format in _formats() if getattr(format, self._ability))
+
+    def __contains__(self, name: object) -> bool:
+        return name in iter(self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+READABLE = _Names("reads")
+WRITABLE = _Names("writes")
+CORPORA = tuple(name for name, format in BUILT_IN.items() if format.is_corpus)
+
+
+def describe(name: str) -> Format:
+    return next(format for other, format in _formats() if other == name)
+
+
+def load(format: str, known: Collection[str]) -> Any:
+    """The code of a format, which must be among `known`: `READABLE` or `WRITABLE`."""
     if format not in known:
         verb = "written" if known is WRITABLE else "read"
         raise BridgingError(f"{format!r} is not a format that can be {verb}: {', '.join(known)}")
-    return import_module(f"bridging_plugin.formats.{_MODULES.get(format, format)}")
+    code = describe(format).code
+    return import_module(f"bridging_plugin.formats.{code}") if isinstance(code, str) else code
 
 
-def format_of_name(path: Path, among: tuple[str, ...] = READABLE) -> str | None:
-    suffix = path.suffix.lower()
-    named = next((name for name, pattern in EXTENSIONS.items() if pattern.fullmatch(suffix)), None)
-    return named if named in among else None
+def has_suffix(path: Path, format: Format) -> bool:
+    return any(fnmatchcase(path.suffix.lower(), pattern) for pattern in format.suffixes)
+
+
+def format_of_name(path: Path, among: Container[str] | None = READABLE) -> str | None:
+    """The format that the extension names, if it is `among` those given, or any for `None`."""
+    named = (name for name, format in _formats() if has_suffix(path, format))
+    return next((name for name in named if among is None or name in among), None)
 
 
 def format_of_header(line: str) -> str | None:
-    return next((name for name, pattern in HEADERS.items() if pattern.match(line)), None)
+    return next((n for n, f in BUILT_IN.items() if f.header and re.match(f.header, line)), None)
+
+
+def is_report(header: str) -> bool:
+    """Whether a file that begins with this line is a list of links that we wrote."""
+    return any(f.report_header and re.match(f.report_header, header) for f in BUILT_IN.values())
 
 
 def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:

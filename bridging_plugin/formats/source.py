@@ -15,6 +15,10 @@ from bridging_plugin.errors import InputError
 OnError = Callable[[InputError], None] | None
 
 SURROGATE = re.compile("[\ud800-\udfff]")
+UNDECODED = (
+    "this is not UTF-8 text; name its encoding with --encoding "
+    "(what Windows calls ANSI is usually cp1252, and its Unicode is utf-16)"
+)
 
 
 @dataclass(slots=True)
@@ -59,6 +63,13 @@ class Source:
         """Lines from 1, without their endings or the byte-order marks of concatenated files."""
         lines = map(str.rstrip, self.raw_lines, repeat("\r\n"))
         return enumerate(map(str.removeprefix, lines, repeat("\ufeff")), 1)
+
+    def checked_lines(self) -> Iterator[str]:
+        """Lines with their endings, as far as the first that could not be decoded."""
+        for number, line in enumerate(self.raw_lines, 1):
+            if not is_text(line):
+                raise InputError(UNDECODED, f"{self.name}:{number}")
+            yield line
 
     def record(self, first_line: int, lines: list[str], preamble: tuple[str, ...] = ()) -> Record:
         self.records += 1
@@ -113,7 +124,7 @@ def report(error: InputError, on_error: OnError) -> None:
 def _check_encoding(record: Record) -> None:
     if not is_text("".join(record.lines)):
         index = next(index for index, line in enumerate(record.lines) if not is_text(line))
-        raise record.error("this is not UTF-8 text; save the file as UTF-8", index)
+        raise record.error(UNDECODED, index)
 
 
 def is_text(text: str) -> bool:

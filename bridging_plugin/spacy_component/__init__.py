@@ -17,7 +17,7 @@ if not Doc.has_extension("bridging"):
 
 @Language.factory(
     "bridging",
-    default_config={"model": None, "encoder": None, "device": None, "threshold": None},
+    default_config=dict.fromkeys(("model", "encoder", "device", "threshold", "precision")),
     assigns=["doc.spans", "doc._.bridging"],
 )
 def make_component(
@@ -27,12 +27,13 @@ def make_component(
     encoder: str | None,
     device: str | None,
     threshold: float | None,
+    precision: str | None = None,
 ) -> Pipe:
     """The settings are those of `Resolver.load`."""
     from bridging_plugin.spacy_component.component import BridgingComponent
     from bridging_plugin.spacy_component.model import PortableModel
 
     Doc.set_extension("bridging", getter=read_links, force=True)
-    return BridgingComponent(
-        name, PortableModel(model, encoder=encoder, device=device, threshold=threshold)
-    )
+    options = {"encoder": encoder, "device": device, "threshold": threshold, "precision": precision}
+    given = {key: value for key, value in options.items() if value is not None}
+    return BridgingComponent(name, PortableModel(model, **given))

@@ -8,8 +8,7 @@ from typing import Any
 from allennlp.commands.subcommand import Subcommand
 from allennlp.models.archival import load_archive
 
-from bridging_plugin.cli.reports import Report, write_report
-from bridging_plugin.cli.values import at_least
+from bridging_plugin.command_line import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.pseudo_sentence_is import PseudoSentenceModel
 from bridging_plugin.network.pseudo_sentence.attention import attention_by_class

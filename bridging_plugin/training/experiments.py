@@ -12,10 +12,10 @@ from typing import Any, Optional
 from allennlp.common import Params
 from allennlp.data import DatasetReader
 
-from bridging_plugin.cli.files import open_output
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
+from bridging_plugin.locations import open_output
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import Counts, count_document, pair_documents, pool
 from bridging_plugin.training import runs

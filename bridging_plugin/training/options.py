@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from bridging_plugin.cli.values import at_least
 from bridging_plugin.cluster.connection import add_ray_argument
+from bridging_plugin.command_line import at_least
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:

@@ -14,11 +14,11 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from bridging_plugin.cli.files import open_output
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.heads import find_head
+from bridging_plugin.locations import open_output
 from bridging_plugin.network.pseudo_sentence.overlap import find_overlaps
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce

@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from bridging_plugin.cli.files import add_output_arguments, open_output, output_format
+from bridging_plugin.cli.files import add_output_arguments, output_format
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.locations import open_output
 
 
 @pytest.mark.parametrize(
