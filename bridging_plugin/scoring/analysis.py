@@ -32,6 +32,8 @@ class Excerpt:
     before: str
     text: str
     after: str
+    start_char: int
+    end_char: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +62,15 @@ def list_cases(
 
 
 def _cases(matching: Matching) -> list[Case]:
-    gold, predicted = matching.gold, matching.predicted
-    if gold.bridging is None:
+    if matching.gold.bridging is None:
         return []
-    mentions = {matching.to_gold.get(m.extent, m.extent): m for m in predicted.mentions or ()}
+    found = {gold: matching.predicted_mentions[own] for own, gold in matching.to_gold.items()}
     return [
         _case(
-            gold, verdict, matching.gold_mentions.get(verdict.extent), mentions.get(verdict.extent)
+            matching.gold,
+            verdict,
+            matching.gold_mentions[verdict.extent] if verdict.is_gold_mention else None,
+            verdict.predicted.anaphor if verdict.predicted else found.get(verdict.extent),
         )
         for verdict in judge_anaphors(matching)
     ]
@@ -158,6 +162,8 @@ def _excerpt(document: Document, extent: Extent) -> Excerpt:
         before=text[offsets[first][0] : offsets[start][0]],
         text=" … ".join(document.text_of(*part) for part in extent),
         after=text[offsets[end - 1][1] : offsets[last][1]],
+        start_char=offsets[start][0],
+        end_char=offsets[end - 1][1],
     )
 
 

@@ -23,6 +23,8 @@ class Verdict:
     predicted: BridgingLink | None
     """The one link that is scored; `None` for a missed anaphor."""
     resolved: bool
+    is_gold_mention: bool = True
+    """With `corefud-head`, a mention that matches none can have the extent of a gold one."""
 
     @property
     def recognized(self) -> bool:
@@ -31,21 +33,22 @@ class Verdict:
 
 def judge_anaphors(matching: Matching) -> list[Verdict]:
     """One verdict per anaphor of either side, in text order."""
-    gold = _links_by_anaphor(matching.gold)
-    predicted = {
-        matching.to_gold.get(extent, extent): max(links, key=_confidence)
-        for extent, links in _links_by_anaphor(matching.predicted).items()
-    }
+    gold = {(extent, True): links for extent, links in _links_by_anaphor(matching.gold).items()}
+    predicted = {}
+    for extent, links in _links_by_anaphor(matching.predicted).items():
+        match = matching.in_gold(extent)
+        predicted[match or extent, match is not None] = max(links, key=_confidence)
     # Each gold mention's entity, named by its first mention.
     entity_of = {m.extent: cluster[0].extent for cluster in matching.gold.clusters for m in cluster}
     verdicts = []
-    for extent in sorted(gold.keys() | predicted.keys()):
-        links, link = gold.get(extent, []), predicted.get(extent)
-        coreferent = entity_of.get(extent, extent) != extent
+    for key in sorted(gold.keys() | predicted.keys()):
+        extent, is_gold_mention = key
+        links, link = gold.get(key, []), predicted.get(key)
+        coreferent = is_gold_mention and entity_of[extent] != extent
         if matching.settings.gold_coreference_filter and coreferent and not links:
             continue
         resolved = link is not None and _is_right(link, links, matching, entity_of)
-        verdicts.append(Verdict(extent, links, link, resolved))
+        verdicts.append(Verdict(extent, links, link, resolved, is_gold_mention))
     return verdicts
 
 
@@ -81,7 +84,8 @@ def _is_right(
     entity_of: dict[Extent, Extent],
 ) -> bool:
     chosen = link.antecedent_extent
-    entity = entity_of.get(matching.to_gold.get(chosen, chosen))
+    match = matching.in_gold(chosen)
+    entity = match and entity_of[match]
     may_be_event = link.antecedent is None or matching.settings.event_antecedents
     return any(
         entity == entity_of[answer.antecedent.extent]

@@ -1,56 +1,52 @@
-"""The assignment problem of CEAF-e, on the sparse overlaps between clusters.
-
-SciPy solves it too, but takes longer to import than a test set takes to score.
-"""
+"""The assignment problem, on sparse weights such as the overlaps between clusters."""
 
 from collections.abc import Mapping
-from heapq import heappop, heappush
+
+import numpy as np
+
+Cell = tuple[int, int]
+"""A row and a column, each counted from 0."""
+
+_BATCH_CELLS = 1000
 
 
-def best_assignment(weights: Mapping[tuple[int, int], float]) -> float:
-    """The highest total of (row, column) cells that have no row or column in common.
+def best_assignment(weights: Mapping[Cell, float]) -> float:
+    """The total weight of `best_cells`."""
+    return sum(weights[cell] for cell in best_cells(weights))
 
-    This is the Hungarian method with shortest augmenting paths. A search never leaves its row's
-    connected component and ends at the first free column, so long documents stay cheap.
-    Indices must not be negative: column `-1 - row` stands for leaving that row unassigned.
+
+def best_cells(weights: Mapping[Cell, float]) -> list[Cell]:
+    """The cells of the highest total that have no row or column in common. Weights are positive.
+
+    SciPy's time grows with rows times columns however sparse they are, so it is given a few
+    connected components at a time.
     """
-    rows: dict[int, dict[int, float]] = {}
-    for (row, column), weight in weights.items():
-        rows.setdefault(row, {-1 - row: 0.0})[column] = weight
-    owners: dict[int, int] = {}
-    prices: dict[int, float] = {}
-    for row in rows:
-        _assign(row, rows, owners, prices)
-    return sum(rows[row][column] for column, row in owners.items())
+    if not weights:
+        return []
+    # SciPy is slow to import, and only some scores need it.
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    # Shape: (cells, 2)
+    cells, values = np.array(list(weights)), np.array(list(weights.values()), float)
+    rows, columns = cells.T
+    height, width = cells.max(axis=0) + 1
+    graph = csr_matrix((values, (rows, height + columns)), shape=(height + width,) * 2)
+    components = connected_components(graph, directed=False)[1][rows]
+    batches = (np.cumsum(np.bincount(components)) // _BATCH_CELLS)[components]
+    order = np.argsort(batches, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
+    return [cell for group in groups for cell in _solve(cells[group], values[group])]
 
 
-def _assign(
-    new_row: int,
-    rows: dict[int, dict[int, float]],
-    owners: dict[int, int],
-    prices: dict[int, float],
-) -> None:
-    """Add a row, keeping every row on a column that maximizes its weight less the price."""
-    # The least loss at which each column can be taken, and the column that its taker gives up.
-    reached: dict[int, tuple[float, int | None]] = {}
-    queue: list[tuple[float, bool, int, int, int | None]] = []
-    row, base, given_up = new_row, 0.0, None
-    while True:
-        for column, weight in rows[row].items():
-            if column not in reached:
-                loss = base + prices.get(column, 0.0) - weight
-                # Among ties, a free column comes first and ends the search.
-                heappush(queue, (loss, column in owners, column, row, given_up))
-        loss, owned, column, _, previous = heappop(queue)
-        while column in reached:
-            loss, owned, column, _, previous = heappop(queue)
-        reached[column] = loss, previous
-        if not owned:
-            break
-        row, given_up = owners[column], column
-        base = loss + rows[row][column] - prices[column]
-    for other, (other_loss, _) in reached.items():
-        prices[other] = prices.get(other, 0.0) + loss - other_loss
-    while (previous := reached[column][1]) is not None:
-        owners[column], column = owners[previous], previous
-    owners[column] = new_row
+def _solve(cells: np.ndarray, values: np.ndarray) -> list[Cell]:
+    from scipy.sparse import csr_matrix, hstack, identity
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    (rows, row_of), (columns, column_of) = (np.unique(x, return_inverse=True) for x in cells.T)
+    # SciPy assigns every row and takes a weight of 0 for no cell. So each row gets a spare column,
+    # which stands for leaving it out, and all weights are raised by 1.
+    matrix = hstack([csr_matrix((values + 1, (row_of, column_of))), identity(len(rows))], "csr")
+    row, column = min_weight_full_bipartite_matching(matrix, maximize=True)
+    real = column < len(columns)
+    return list(zip(rows[row[real]].tolist(), columns[column[real]].tolist(), strict=True))

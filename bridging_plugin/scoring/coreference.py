@@ -1,6 +1,7 @@
-"""The counts behind MUC, B-cubed and CEAF-e, as Pradhan et al. (2014) define them.
+"""The counts behind the coreference scores.
 
-All three follow from the sizes of the clusters and of their overlaps, which are sparse.
+MUC, B-cubed and CEAF are as Pradhan et al. (2014) define them, and LEA as Moosavi & Strube (2016)
+do. All follow from the sizes of the clusters and of their overlaps, which are sparse.
 """
 
 from collections import Counter
@@ -29,20 +30,36 @@ def count_coreference(
         (row, column): 2 * shared / (len(gold[row]) + len(predicted[column]))
         for (row, column), shared in overlaps.items()
     }
+    sizes = [(n, len(gold[row]), len(predicted[column])) for (row, column), n in overlaps.items()]
     return {
         "muc.correct": overlaps.total() - len(overlaps),
         "muc.gold": gold_links,
         "muc.predicted": predicted_links,
-        "b3.recalled": sum(n * n / len(gold[row]) for (row, _), n in overlaps.items()),
-        "b3.correct": sum(n * n / len(predicted[column]) for (_, column), n in overlaps.items()),
+        "b3.recalled": sum(n * n / size for n, size, _ in sizes),
+        "b3.correct": sum(n * n / size for n, _, size in sizes),
         "b3.gold": gold_mentions,
         "b3.predicted": predicted_mentions,
         "ceafe.correct": best_assignment(similarities),
         "ceafe.gold": len(gold),
         "ceafe.predicted": len(predicted),
+        "ceafm.correct": best_assignment(overlaps),
+        "ceafm.gold": gold_mentions,
+        "ceafm.predicted": predicted_mentions,
+        "lea.recalled": sum(_lea(n, own, other) for n, own, other in sizes),
+        "lea.correct": sum(_lea(n, own, other) for n, other, own in sizes),
+        "lea.gold": gold_mentions,
+        "lea.predicted": predicted_mentions,
         "coreference_recognition.correct": sum(
             to_gold.get(extent) in anaphors for cluster in predicted for extent in cluster[1:]
         ),
         "coreference_recognition.gold": gold_links,
         "coreference_recognition.predicted": predicted_links,
     }
+
+
+def _lea(shared: int, size: int, other_size: int) -> float:
+    """A cluster's size, times the share of its links that a cluster of the other side has too.
+
+    A singleton has one link, to itself, which only a singleton shares.
+    """
+    return other_size == 1 if size == 1 else shared * (shared - 1) / (size - 1)

@@ -17,7 +17,7 @@ from bridging_plugin.scoring.matching import Extent, Matching
 from bridging_plugin.scoring.settings import DEFAULT_SETTINGS, ScoreSettings
 
 Counts = Counter[str]
-"""Whole numbers, but for the numerators of B-cubed and CEAF-e. A missing key is 0."""
+"""Whole numbers, but for the numerators of B-cubed, CEAF-e and LEA. A missing key is 0."""
 
 UNTYPED = "untyped"
 
@@ -25,7 +25,7 @@ UNTYPED = "untyped"
 def count_document(
     gold: Document, predicted: Document, settings: ScoreSettings = DEFAULT_SETTINGS
 ) -> Counts:
-    """Count what the scores need. The two documents must have the same tokens."""
+    """Count what the scores need. Both must have the same tokens, as from `pair_documents`."""
     matching = Matching(gold, predicted, settings)
     counts: Counts = Counter(documents=1)
     for layer in LAYERS:
@@ -106,10 +106,10 @@ def count_verdicts(verdicts: list[Verdict]) -> dict[str, int]:
 
 
 def predicted_statuses(matching: Matching) -> dict[Extent, str | None]:
-    """Each predicted status, under the gold mention's extent where there is one."""
+    """The predicted status of each gold mention that was found."""
     return {
-        matching.to_gold.get(extent, extent): mention.status
-        for extent, mention in matching.predicted_mentions.items()
+        gold: matching.predicted_mentions[extent].status
+        for extent, gold in matching.to_gold.items()
     }
 
 
@@ -137,9 +137,9 @@ def _count_status(matching: Matching) -> Mapping[str, float]:
         if mention.status is not None
     ]
     spurious = [
-        (None, status)
-        for extent, status in predicted.items()
-        if status is not None and extent not in matching.gold_mentions
+        (None, mention.status)
+        for extent, mention in matching.predicted_mentions.items()
+        if mention.status is not None and extent not in matching.to_gold
     ]
     return {
         "is_accuracy.correct": sum(answer == guess for answer, guess in labelled),

@@ -19,6 +19,8 @@ MEASURES = {
     "b3": "coreference",
     "ceafe": "coreference",
     "conll": "coreference",
+    "ceafm": "coreference",
+    "lea": "coreference",
     "coreference_recognition": "coreference",
 }
 """Each measure, and the layer that it scores."""
@@ -34,7 +36,7 @@ def measure(name: str, counts: Mapping[str, Number]) -> Number | dict[str, Numbe
     if name == "is_accuracy":
         return _ratio(correct, gold) + (gold == 0)
     predicted = counts[f"{name}.predicted"]
-    recalled = counts["b3.recalled"] if name == "b3" else correct
+    recalled = counts[f"{name}.recalled"] if name in ("b3", "lea") else correct
     # Finding nothing where there is nothing is right. The reference scorer's MUC calls it 0.
     vacuous = (gold + predicted == 0) * (name != "muc")
     return f_score(_ratio(correct, predicted) + vacuous, _ratio(recalled, gold) + vacuous)

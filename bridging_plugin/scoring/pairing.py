@@ -1,19 +1,25 @@
 """Bringing each gold document together with its predictions."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
+from bridging_plugin.scoring.alignment import characters, on_common_tokens, token_edges
 
 
 def pair_documents(
-    gold: Iterable[Document], *systems: Iterable[Document], ignore_words: bool = False
+    gold: Iterable[Document],
+    *systems: Iterable[Document],
+    ignore_words: bool = False,
+    on_aligned: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Document, ...]]:
-    """Each gold document, followed by each system's document of the same id and tokens.
+    """Each gold document, followed by each system's document of the same id, on the same tokens.
 
+    Where the tokens differ and the text does not, white space aside, all are put on common tokens,
+    and `on_aligned` is called. With `ignore_words`, the same number of tokens is enough.
     Documents are held only until their turn, so inputs in the same order stream.
-    With `ignore_words`, only the number of tokens must agree.
     """
     streams = [_without_repeats(system) for system in systems]
     waiting: list[dict[str, Document]] = [{} for _ in systems]
@@ -23,14 +29,15 @@ def pair_documents(
     ]
     document = None
     for document in _without_repeats(gold):
-        group = [document]
-        for stream, held, name in zip(streams, waiting, names, strict=True):
-            predicted = _take(document, stream, held, name)
-            same_length = len(predicted.tokens) == len(document.tokens)
-            if predicted.tokens != document.tokens and not (ignore_words and same_length):
+        predictions = [_take(document, *x) for x in zip(streams, waiting, names, strict=True)]
+        if all(_same_tokens(document, predicted, ignore_words) for predicted in predictions):
+            yield document, *predictions
+            continue
+        for predicted, name in zip(predictions, names, strict=True):
+            if characters(predicted) != characters(document):
                 raise InputError(_first_difference(document, predicted, name), predicted.place)
-            group.append(predicted)
-        yield tuple(group)
+        on_aligned()
+        yield on_common_tokens(document, *predictions)
     if document is None:
         raise InputError("there are no gold documents to score against")
     for stream, held in zip(streams, waiting, strict=True):
@@ -60,18 +67,29 @@ def _take(
     return waiting.pop(gold.id)
 
 
+def _same_tokens(gold: Document, predicted: Document, ignore_words: bool) -> bool:
+    if ignore_words:
+        return len(gold.tokens) == len(predicted.tokens)
+    return gold.tokens == predicted.tokens
+
+
 def _first_difference(gold: Document, predicted: Document, name: str) -> str:
-    index, pair = next(
-        (index, pair)
-        for index, pair in enumerate(zip_longest(gold.tokens, predicted.tokens))
-        if pair[0] != pair[1]
+    """Each side's token at the first character that differs."""
+    pairs = zip_longest(characters(gold), characters(predicted))
+    position = next(position for position, (a, b) in enumerate(pairs) if a != b)
+    index, other = (bisect(token_edges(side), position) - 1 for side in (gold, predicted))
+    expected, found = (
+        repr(side.tokens[token]) if token < len(side.tokens) else "the end of the document"
+        for side, token in ((gold, index), (predicted, other))
     )
-    expected, found = ("the end of the document" if x is None else repr(x) for x in pair)
     before = f" (after {' '.join(gold.tokens[max(index - 5, 0) : index])!r})" if index else ""
     if len(gold.tokens) == len(predicted.tokens):
         remedy = "if only the spellings differ, use --ignore-words"
     else:
-        remedy = f"they have {len(gold.tokens)} and {len(predicted.tokens)} tokens"
+        remedy = (
+            f"they have {len(gold.tokens)} and {len(predicted.tokens)} tokens, which can be "
+            "aligned only if the texts differ in nothing but white space"
+        )
     return (
         f"document {gold.id!r}: token {index}{before} is {expected} in gold but {found} in "
         f"{name}; {remedy}"

@@ -121,20 +121,21 @@ def count_by_mention(
     differing = sorted(x for x in first.keys() | second.keys() if first.get(x) != second.get(x))
     sides = []
     for matching, outcomes in zip(matchings, (first, second), strict=True):
-        units = [Counter(outcomes.get(extent, ())) for extent in differing]
+        units = [Counter(outcomes.get(mention, ())) for mention in differing]
         rest = count_layer(matching, layer)
         rest.subtract(pool(units))
         sides.append([*units, rest])
     return sides[0], sides[1]
 
 
-def _outcomes(matching: Matching, layer: str) -> Mapping[Extent, Mapping[str, int]]:
+def _outcomes(matching: Matching, layer: str) -> Mapping[tuple[Extent, bool], Mapping[str, int]]:
+    """The counts of each mention, by its extent and whether it is a gold one."""
     if layer == "bridging":
         verdicts = [] if matching.gold.bridging is None else judge_anaphors(matching)
-        return {verdict.extent: count_verdicts([verdict]) for verdict in verdicts}
+        return {(v.extent, v.is_gold_mention): count_verdicts([v]) for v in verdicts}
     statuses = predicted_statuses(matching)
     return {
-        extent: {"is_accuracy.correct": 1}
+        (extent, True): {"is_accuracy.correct": 1}
         for extent, mention in matching.gold_mentions.items()
         if mention.status is not None and mention.status == statuses.get(extent)
     }

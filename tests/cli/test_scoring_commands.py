@@ -202,7 +202,7 @@ import sys
 from bridging_plugin.cli.main import main
 for command in ("score gold.jsonl", "errors gold.jsonl", "compare gold.jsonl good.jsonl"):
     assert main([*command.split(), "poor.jsonl"]) == 0
-assert not {"torch", "spacy", "allennlp", "scipy"} & sys.modules.keys()
+assert not {"torch", "spacy", "allennlp"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

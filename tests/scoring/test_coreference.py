@@ -8,7 +8,44 @@ import pytest
 from bridging_plugin.document import Document, Mention
 from bridging_plugin.scoring import ScoreSettings, count_document, pool, summarize
 
-REFERENCE_NAMES = {"muc": "muc", "bcub": "b3", "ceafe": "ceafe"}
+REFERENCE_NAMES = {"muc": "muc", "bcub": "b3", "ceafe": "ceafe", "ceafm": "ceafm"}
+# Recall and precision, from the tests of LEA's authors (github.com/ns-moosavi/coval).
+LEA = {
+    "A-1": (1, 1),
+    "A-2": (1 / 3, 1),
+    "A-3": (1, 4 / 9),
+    "A-4": (1 / 2, 2 / 7),
+    "A-5": (1 / 2, 5 / 24),
+    "A-6": (1 / 2, 1 / 4),
+    "A-7": (1 / 2, 2 / 7),
+    "A-10": (1 / 6, 1 / 6),
+    "A-11": (5 / 6, 4 / 15),
+    "A-12": (1 / 6, 1 / 7),
+    "A-13": (1 / 6, 1 / 21),
+    "B-1": (1 / 5, 2 / 5),
+    "C-1": (3 / 7, 4 / 7),
+    "D-1": (1, 13 / 18),
+    "E-1": (1, 29 / 54),
+    "F-1": (1 / 3, 1),
+    "G-1": (1, 1 / 3),
+    "H-1": (1, 1),
+    "I-1": (1 / 3, 1),
+    "J-1": (1 / 3, 1),
+    "K-1": (1 / 7, 1 / 3),
+    "L-1": (5 / 21, 3 / 7),
+    "M-1": (1, 1),
+    "M-2": (0, 0),
+    "M-3": (4 / 15, 5 / 6),
+    "M-4": (1 / 5, 1 / 5),
+    "M-5": (0, 0),
+    "M-6": (1 / 15, 1 / 3),
+    "N-1": (1, 1),
+    "N-2": (0, 0),
+    "N-3": (1 / 6, 1 / 6),
+    "N-4": (1 / 2, 1 / 2),
+    "N-5": (0, 0),
+    "N-6": (0, 0),
+}
 
 
 def read_case(path):
@@ -39,16 +76,32 @@ def test_every_case_of_the_reference_scorer(corpora):
                 found = [scores[REFERENCE_NAMES[metric]][x] for x in ("recall", "precision", "f1")]
                 assert found == pytest.approx(expected, abs=1e-4), (case["response"], metric)
                 checked += 1
-    assert checked == 54
+    assert checked == 64
+
+
+def test_lea_on_the_cases_of_its_authors(corpora):
+    folder = corpora / "scorer-cases"
+    for name, expected in LEA.items():
+        files = folder / f"TC-{name[0]}.key", folder / f"TC-{name}.response"
+        lea = summarize(count_document(*map(read_case, files)))["lea"]
+        assert (lea["recall"], lea["precision"]) == pytest.approx(expected), name
+
+
+def test_in_lea_only_a_singleton_finds_a_singleton(annotate):
+    lea = summarize(count_document(annotate("a b c"), annotate("x y y")))["lea"]
+    assert (lea["recall"], lea["precision"]) == (1 / 3, 1 / 3)
 
 
 def test_worked_example(annotate):
+    # From Pradhan et al. (2014); Moosavi & Strube (2016) use it too.
     # Gold {0, 1, 2} {3, 4, 5, 6}; predicted {0, 1} {2, 3} {5, 6, 7, 8}.
     scores = summarize(count_document(annotate("a a a b b b b - -"), annotate("x x y y - z z z z")))
     expected = {
         "muc": (2 / 5, 2 / 5),
         "b3": ((4 / 2 + 1 / 2 + 1 / 2 + 4 / 4) / 8, (4 / 3 + 1 / 3 + 1 / 4 + 4 / 4) / 7),
         "ceafe": ((4 / 5 + 4 / 8) / 3, (4 / 5 + 4 / 8) / 2),
+        "ceafm": ((2 + 2) / 8, (2 + 2) / 7),
+        "lea": ((2 * 1 + 2 * 0 + 4 * 1 / 6) / 8, (3 * 1 / 3 + 4 * 1 / 6) / 7),
         "mentions": (6 / 8, 6 / 7),
         # Gold 1, 2, 4, 5, 6; predicted 1, 3, 6, 7, 8.
         "coreference_recognition": (2 / 5, 2 / 5),

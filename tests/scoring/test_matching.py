@@ -1,9 +1,16 @@
 import pytest
 
 from bridging_plugin.document import BridgingLink, Dependency, Document, Mention
-from bridging_plugin.scoring import ScoreSettings, count_document, summarize
+from bridging_plugin.scoring import (
+    ScoreSettings,
+    count_by_mention,
+    count_document,
+    list_cases,
+    summarize,
+)
 
 HEAD = ScoreSettings(match="head")
+COREFUD = ScoreSettings(match="corefud-head")
 WORDS = "An old barn with a loft lost the roof"
 
 
@@ -42,3 +49,50 @@ def test_a_discontinuous_mention_is_not_the_span_around_it():
     predicted = document(Mention(0, 6), Mention(7, 9))
     assert summarize(count_document(gold, predicted))["resolution"]["f1"] == 0
     assert summarize(count_document(gold, predicted, HEAD))["resolution"]["f1"] == 1
+
+
+def test_for_corefud_equal_spans_need_equal_heads():
+    gold, predicted = (
+        Document(
+            "d",
+            [["Ana", "Lee", "washed", "herself"]],
+            mentions=[Mention(0, 2, "e", head=head), Mention(3, 4, "e")],
+        )
+        for head in (0, 1)
+    )
+    assert summarize(count_document(gold, predicted, HEAD))["conll"] == 1
+    # MUC is 0, B-cubed 1/4 and CEAF-e 1/2.
+    assert summarize(count_document(gold, predicted, COREFUD))["conll"] == 0.25
+
+
+def test_for_corefud_a_span_with_another_head_is_another_mention_in_every_layer():
+    gold, other_anaphor, other_antecedent = (
+        document(Mention(0, 3, status="new", head=a), Mention(7, 9, status="bridging", head=b))
+        for a, b in ((2, 8), (2, 7), (1, 8))
+    )
+    assert [x.outcome for x in list_cases(gold, other_antecedent, COREFUD)] == ["wrong_antecedent"]
+    cases = list_cases(gold, other_anaphor, COREFUD)
+    assert [(x.outcome, x.gold_status, x.predicted_status) for x in cases] == [
+        ("spurious", "(not a mention)", "bridging"),
+        ("missed", "bridging", "(not a mention)"),
+    ]
+    scores = summarize(count_document(gold, other_anaphor, COREFUD))
+    assert (scores["is_accuracy"], scores["confusion"]["(none)"]["bridging"]) == (1 / 2, 1)
+    *units, _ = count_by_mention(gold, gold, other_anaphor, "recognition", COREFUD)[1]
+    assert [(x["recognition.gold"], x["recognition.predicted"]) for x in units] == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("rivals", "by_head", "by_corefud"),
+    [
+        ([(2, 3), (0, 6)], 0, 1),  # Closer boundaries, against more of the gold tokens.
+        ([(1, 4), (0, 6)], 0, 1),  # Both cover it all, and the earlier one wins.
+        ([(1, 4), (1, 6)], 0, 0),
+    ],
+)
+def test_the_two_head_matches_choose_differently_among_rivals(rivals, by_head, by_corefud):
+    gold = document(Mention(1, 3, head=2), Mention(7, 9))
+    for settings, winner in ((HEAD, by_head), (COREFUD, by_corefud)):
+        spans = rivals[winner], rivals[1 - winner]
+        predicted = document(*(Mention(*span, head=2) for span in spans), Mention(7, 9))
+        assert summarize(count_document(gold, predicted, settings))["resolution"]["f1"] == 1

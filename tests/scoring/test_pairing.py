@@ -44,10 +44,11 @@ def test_different_documents(gold, predicted, message):
     ("words", "message"),
     [
         ("A ship sunk", r"p:1: document 'x': token 1 \(after 'A'\) is 'boat' in gold but 'ship'"),
+        ("A bo at sunk", "token 2 .* is 'sank' in gold but 'sunk' in .* 3 and 4 tokens"),
         ("A boat", "token 2 .* is 'sank' in gold but the end of the document in"),
         ("A boat sank .", "token 3 .* is the end of the document in gold but '.' in"),
     ],
 )
-def test_different_tokens(words, message):
+def test_different_texts(words, message):
     with pytest.raises(InputError, match=message):
         list(pair_documents(corpus("x"), corpus("x", "p", words)))

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from bridging_plugin.document import BridgingLink, Document, Mention
 from bridging_plugin.scoring import ScoreSettings, count_document, pool, summarize
 
-TRIPLES = ("recognition", "resolution", "mentions", "muc", "b3", "ceafe", "coreference_recognition")
+TRIPLES = ("recognition", "resolution", "mentions", "coreference_recognition")
+TRIPLES += ("muc", "b3", "ceafe", "ceafm", "lea")
 SETTINGS = st.builds(
     ScoreSettings,
     singletons=st.booleans(),
-    match=st.sampled_from(["exact", "head"]),
+    match=st.sampled_from(["exact", "head", "corefud-head"]),
     gold_coreference_filter=st.booleans(),
     event_antecedents=st.booleans(),
 )
