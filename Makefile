@@ -2,6 +2,8 @@ PYTHON ?= python3
 THREADS ?= 1
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LOG := .venv/install.log
+LOGGED = >> $(LOG) 2>&1 || { cat $(LOG) >&2; exit 1; }
 
 .PHONY: demo test lint data benchmark
 
@@ -13,7 +15,7 @@ demo: $(INSTALLED)
 	@echo && echo "Open demo.html to see the links drawn."
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	@$(BIN)/pytest -q
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -29,7 +31,10 @@ benchmark: $(INSTALLED)
 
 # AllenNLP comes without its dependencies, because its pins exclude current PyTorch.
 $(INSTALLED): setup.cfg setup.py constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[train,ray,dev]'
-	$(BIN)/pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1
-	touch $@
+	@$(PYTHON) -m venv .venv
+	@: > $(LOG)
+	@echo "Installing the package and its dependencies, which takes a few minutes (log: $(LOG))"
+	@$(BIN)/pip install --constraint constraints.txt --editable '.[train,ray,dev]' $(LOGGED)
+	@echo "Installing AllenNLP"
+	@$(BIN)/pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1 $(LOGGED)
+	@touch $@

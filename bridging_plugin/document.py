@@ -15,8 +15,14 @@ from bridging_plugin.errors import InputError
 
 Span = tuple[int, int]
 
-# What may lie between two tokens: white space, byte-order marks and zero-width spaces.
-GAP = re.compile(r"[\s\ufeff\u200b]*")
+# Unicode's category Cf, as ranges for a pattern: soft hyphens, direction marks, joiners and so on.
+INVISIBLE = (
+    r"\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f\u202a-\u202e"
+    r"\u2060-\u2064\u2066-\u206f\ufeff\ufff9-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0001\U000e0020-\U000e007f"
+)
+# What may lie between two tokens.
+GAP = re.compile(rf"[\s{INVISIBLE}]*")
 
 # The attributes in which GUM and CoNLL-UA describe a mention's entity or status.
 GOLD_ATTRIBUTES = frozenset(
@@ -137,6 +143,11 @@ class Document:
     """The text, tokens and offsets, which `replace` hands on so that a copy need not align."""
 
     def __post_init__(self) -> None:
+        if any(isinstance(sentence, str) for sentence in self.sentences):
+            raise self._error(
+                "sentences are lists of tokens, as in [['Ana', 'rowed']], but one is a string; "
+                "for untokenized text, give the resolver the string itself"
+            )
         self.tokens = list(chain.from_iterable(self.sentences))
         if self._aligned is None or self._aligned[:2] != (self.text, self.tokens):
             joined = " ".join(self.tokens)
@@ -227,7 +238,8 @@ class Document:
         for name in ("tags", "lemmas", "dependencies", "speakers"):
             layer = getattr(self, name)
             if layer is not None and [len(row) for row in layer] != shape:
-                raise self._error(f"{name!r} needs a list per sentence with a value per token")
+                need = "needs a list per sentence with a value per token"
+                raise self._error(f"{name!r} {need}; the name is reserved for that")
         if self.parses is not None and len(self.parses) != len(shape):
             raise self._error(f"{len(self.parses)} parses for {len(shape)} sentences")
         for head, _ in chain.from_iterable(self.dependencies or ()):

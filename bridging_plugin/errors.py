@@ -26,5 +26,10 @@ class BridgingWarning(UserWarning):
     """Work went on, but something was left out or changed."""
 
 
-def warn(message: str, place: str | None = None) -> None:
-    warnings.warn(f"{place}: {message}" if place else message, BridgingWarning, stacklevel=2)
+class LossWarning(BridgingWarning):
+    """The result lacks something that the input had, so it must not take the input's place."""
+
+
+def warn(message: str, place: str | None = None, *, loss: bool = False) -> None:
+    category = LossWarning if loss else BridgingWarning
+    warnings.warn(f"{place}: {message}" if place else message, category, stacklevel=2)

@@ -88,3 +88,9 @@ def test_a_copy_aligns_again_only_if_its_text_or_tokens_differ():
     assert replace(document, sentences=[["a", "bo", "at"]]).offsets == [(1, 2), (4, 6), (6, 8)]
     with pytest.raises(BridgingError, match="token 1 is 'ship'"):
         replace(document, sentences=[["a", "ship"]])
+
+
+@pytest.mark.parametrize("sentences", [["Ana", "bought"], "Ana bought", [["Ana"], "bought"]])
+def test_a_string_is_not_a_sentence(sentences):
+    with pytest.raises(ValueError, match="sentences are lists of tokens"):
+        Document("x", sentences)

@@ -7,10 +7,11 @@ from bridging_plugin.cli.files import (
     Inputs,
     add_input_arguments,
     add_output_arguments,
-    write_output,
+    output_format,
 )
 from bridging_plugin.cli.values import score
 from bridging_plugin.document import Document
+from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
 
 
@@ -27,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     documents: Iterable[Document] = inputs
     if arguments.threshold is not None:
         documents = (above(document, arguments.threshold) for document in inputs)
-    write_output(documents, arguments)
+    format = output_format(arguments)
+    with inputs.open_output(format) as stream:
+        write_documents(documents, stream, format)
     inputs.report()
     return 0

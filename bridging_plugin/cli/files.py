@@ -2,15 +2,18 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TextIO
 
+from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.cli.values import delimiter, encoding
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.formats import READABLE, WRITABLE, read_documents, write_documents
+from bridging_plugin.formats import READABLE, WRITABLE
+from bridging_plugin.formats.reading import Reading
 from bridging_plugin.formats.registry import format_of_name
-from bridging_plugin.locations import open_output
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -80,25 +83,29 @@ class Inputs:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.skipped = 0
         self._skip_bad: bool = arguments.skip_bad
-        self._readers = [
-            read_documents(
-                source,
-                arguments.input_format,
-                ontonotes=arguments.ontonotes,
-                column=arguments.column,
-                delimiter=arguments.delimiter,
-                encoding=arguments.encoding,
-                on_error=self.skip if self._skip_bad else None,
-            )
-            for source in arguments.inputs or ["-"]
-        ]
+        self._destination = Destination(getattr(arguments, "output", None))
+        self._reading = Reading(
+            arguments.inputs or ["-"] * (getattr(arguments, "text", None) is None),
+            arguments.input_format,
+            ontonotes=arguments.ontonotes,
+            column=arguments.column,
+            delimiter=arguments.delimiter,
+            encoding=arguments.encoding,
+            on_error=self.skip if self._skip_bad else None,
+            is_output=self._destination.leaves_out,
+        )
         self._read = 0
 
+    def open_output(self, format: str) -> AbstractContextManager[TextIO]:
+        """The command's output, unless writing documents there in `format` would lose an input."""
+        self._destination.check(self._reading, format)
+        return self._destination.open()
+
     def __iter__(self) -> Iterator[Document]:
-        for reader in self._readers:
-            for document in reader:
-                self._read += 1
-                yield document
+        for document in self._reading:
+            self._read += 1
+            self._destination.account_for(document)
+            yield document
         if self.skipped and not self._read:
             raise InputError(f"no document could be read; {self.skipped} skipped")
 
@@ -107,17 +114,11 @@ class Inputs:
         if not self._skip_bad:
             raise error
         self.skipped += 1
-        warn(f"{error.cause} (skipped)", error.place)
+        warn(f"{error.cause} (skipped)", error.place, loss=True)
 
     def report(self) -> None:
         if self.skipped:
             warn(f"skipped {self.skipped} bad document{'' if self.skipped == 1 else 's'}")
-
-
-def write_output(documents: Iterable[Document], arguments: argparse.Namespace) -> None:
-    format = output_format(arguments)
-    with open_output(arguments.output) as stream:
-        write_documents(documents, stream, format)
 
 
 def output_format(arguments: argparse.Namespace) -> str:

@@ -33,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Readers make many small lists and no cycles. At Python's default of a collection every
     # 700 objects, a quarter of their time would go on looking for some.
     gc.set_threshold(100_000)
+    # Python gives `None` for a closed stream. Results then fail to be written; messages are lost.
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     with warnings.catch_warnings():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from os.path import realpath
 from pathlib import Path
+from typing import TextIO
 
 from tqdm import tqdm
 
@@ -15,13 +16,14 @@ from bridging_plugin.cli.files import (
     add_output_arguments,
     output_format,
 )
+from bridging_plugin.cli.overwriting import refuse_to_replace
 from bridging_plugin.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.text import tokenize
-from bridging_plugin.locations import open_output, user_path
+from bridging_plugin.locations import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not arguments.inputs and arguments.text is None and sys.stdin.isatty():
+    if not arguments.inputs and arguments.text is None and (not sys.stdin or sys.stdin.isatty()):
         raise BridgingError('name a file, or give a text: bridging predict --text "..."')
     if arguments.jobs is not None and arguments.ray is None:
         raise BridgingError("--jobs counts Ray workers: add --ray, or use --threads")
@@ -69,9 +71,14 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
     documents: Iterable[Document] = inputs
     if arguments.text is not None:
-        documents = chain([tokenize(arguments.text)], inputs if arguments.inputs else [])
-    predict = _predict_here if arguments.ray is None else _predict_on_ray
-    predict(_usable(documents, inputs, arguments.gold_mentions), format, arguments)
+        documents = chain([tokenize(arguments.text)], inputs)
+    documents = _usable(documents, inputs, arguments.gold_mentions)
+    if arguments.ray is None:
+        refuse_to_replace(arguments.output, [arguments.model] if arguments.model else [])
+        with inputs.open_output(format) as stream:
+            _predict_here(documents, stream, format, arguments)
+    else:
+        _predict_on_ray(documents, format, arguments)
     inputs.report()
     return 0
 
@@ -92,13 +99,12 @@ def _usable(
 
 
 def _predict_here(
-    documents: Iterator[Document], format: str, arguments: argparse.Namespace
+    documents: Iterator[Document], stream: TextIO, format: str, arguments: argparse.Namespace
 ) -> None:
-    with open_output(arguments.output) as stream:
-        # No bar where the results themselves appear, or where nobody watches.
-        hidden = stream.isatty() or not sys.stderr.isatty()
-        annotated = _annotate(documents, arguments)
-        write_documents(tqdm(annotated, unit=" documents", disable=hidden), stream, format)
+    # No bar where the results themselves appear, or where nobody watches.
+    hidden = stream.isatty() or not sys.stderr.isatty()
+    annotated = _annotate(documents, arguments)
+    write_documents(tqdm(annotated, unit=" documents", disable=hidden), stream, format)
 
 
 def _annotate(documents: Iterator[Document], arguments: argparse.Namespace) -> Iterator[Document]:

@@ -5,11 +5,14 @@ import json
 import logging
 import os
 import re
+import shutil
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from allennlp import commands
@@ -18,7 +21,10 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import Params
 from allennlp.common.util import SigTermReceived
 
+from bridging_plugin.compat import console
+
 RUNS = Path("runs")
+_JSON_LINES = (".jsonl", ".jsonlines", ".ndjson", ".json")
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +38,7 @@ _read_json = predict._PredictManager._get_json_data
 
 
 def patch() -> None:
+    console.patch()
     commands.main = _main_without_tracebacks
     Params.from_file = classmethod(_read_own_or_shipped_config)
     train.Train.add_subparser = _add_train_parser_with_default
@@ -88,6 +95,7 @@ def _add_train_parser_with_default(command: Any, parsers: Any) -> argparse.Argum
 
 
 def _train_in_default_folder(arguments: argparse.Namespace) -> None:
+    console.quieten()
     if arguments.serialization_dir is None:
         name = Path(arguments.param_path).stem
         folder = RUNS / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
@@ -109,16 +117,48 @@ def _evaluate_and_print(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _predict_to_whole_file(arguments: argparse.Namespace) -> None:
     """Replace an existing `--output-file` only once the new one is complete."""
-    if arguments.output_file is None or not Path(arguments.output_file).is_file():
+    if arguments.output_file is None:
         _predict(arguments)
         return
-    target = Path(arguments.output_file).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        _predict(argparse.Namespace(**{**vars(arguments), "output_file": str(draft)}))
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    target = Path(os.path.realpath(arguments.output_file))
+    _protect_inputs(target, arguments)
+
+    def predict_to(file: Path) -> None:
+        _predict(argparse.Namespace(**{**vars(arguments), "output_file": str(file)}))
+
+    if not target.is_file():
+        _predict(arguments)
+    elif _is_behind(sys.stdout, target):  # As with `/dev/stdout >> log`, whose lines must stay.
+        with TemporaryDirectory() as folder:
+            predict_to(Path(folder, "draft"))
+            with Path(folder, "draft").open() as results:
+                shutil.copyfileobj(results, sys.stdout)
+    else:
+        draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            predict_to(draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _protect_inputs(target: Path, arguments: argparse.Namespace) -> None:
+    """Only JSON Lines may be annotated in place, since the output then holds the input."""
+    sources = [arguments.archive_file, arguments.weights_file]
+    if arguments.use_dataset_reader or target.suffix.lower() not in _JSON_LINES:
+        sources.append(arguments.input_file)
+    for source in filter(None, sources):
+        if target.is_relative_to(os.path.realpath(source)) or (
+            source == "-" and _is_behind(sys.stdin, target)
+        ):
+            cause = f"would replace or become part of the input {source}"
+            raise ConfigurationError(f"{arguments.output_file} {cause}: write to another file")
+
+
+def _is_behind(stream: Any, file: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(os.fstat(stream.fileno()), file.stat())
+    return False
 
 
 def _read_json_through_predictor(manager: Any) -> Iterator[dict[str, Any]]:

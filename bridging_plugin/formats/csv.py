@@ -4,10 +4,11 @@ import csv
 import re
 import reprlib
 from collections.abc import Iterator
-from itertools import chain, dropwhile
+from itertools import chain, filterfalse, islice
+from typing import NamedTuple
 
 from bridging_plugin.document import Document
-from bridging_plugin.errors import InputError
+from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.link_table import OTHER_COLUMNS, write
 from bridging_plugin.formats.source import OnError, Record, Source, is_text, report
 from bridging_plugin.formats.text import MAX_CHARACTERS, tokenize
@@ -17,6 +18,7 @@ __all__ = ["read_table", "write"]
 # The line with which a file may name its delimiter for Excel.
 SEPARATOR = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 QUOTING = "check --delimiter, and that cells with quotes are quoted, with their own quotes doubled"
+MOST_TITLE_ROWS = 20
 
 
 def read_table(
@@ -25,29 +27,33 @@ def read_table(
     """A document for each row below the header that is not empty."""
     rows = _rows(source, delimiter)
     try:
-        first = next(dropwhile(_is_blank, rows), None)
-        if first is None:
+        header = _find_header(source, filterfalse(_is_blank, rows), column or "text")
+        if header is None:
             return
-        header = _Header(source, first, column or "text")
     except InputError as error:
         source.records += 1  # The file is bad, which is not to be reported as empty too.
         report(error, on_error)
         return
     for row in rows:
         # Empty rows are counted, so that a default id tells the row.
-        record = source.record(row[0], [])
-        if _is_blank(row) and not (row[1] == [""] and len(header.names) == 1):
+        record = source.record(row.line, [])
+        if _is_blank(row) and not (row.cells == [""] and len(header.names) == 1):
             continue
         try:
             document = header.document(_cells(source, row), record)
         except InputError as error:
-            report(InputError(error.cause, record.place()), on_error)
+            lines = f" (lines {row.line} to {row.last_line} count as this one row)"
+            cause = error.cause + lines * (row.last_line > row.line)
+            report(InputError(cause, record.place()), on_error)
         else:
             yield document
 
 
-Row = tuple[int, list[str] | csv.Error]
-"""The line on which a row begins, and its cells or the reason that it has none."""
+class Row(NamedTuple):
+    line: int
+    last_line: int
+    cells: list[str] | csv.Error
+    """Or the reason that it has none."""
 
 
 def _rows(source: Source, delimiter: str | None) -> Iterator[Row]:
@@ -62,20 +68,45 @@ def _rows(source: Source, delimiter: str | None) -> Iterator[Row]:
     )
     while True:
         line = reader.line_num + 1
+        cells: list[str] | csv.Error
         try:
-            yield line, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
-            yield line, error
+            cells = error
+        yield Row(line, reader.line_num, cells)
 
 
 def _is_blank(row: Row) -> bool:
-    return isinstance(row[1], list) and not "".join(row[1]).strip()
+    return isinstance(row.cells, list) and not "".join(row.cells).strip()
+
+
+def _filled(row: Row) -> list[str]:
+    cells = row.cells if isinstance(row.cells, list) else []
+    return [cell.strip().casefold() for cell in cells if cell.strip()]
+
+
+def _find_header(source: Source, rows: Iterator[Row], column: str) -> "_Header | None":
+    """The first row that names the column. Rows above it are titles, if they are all narrower."""
+    titles: list[Row] = []
+    for row in islice(rows, MOST_TITLE_ROWS + 1):
+        if column.strip().casefold() not in _filled(row):
+            titles.append(row)
+            continue
+        if titles:
+            place = f"{source.name}:{row.line}"
+            if any(len(_filled(title)) >= len(_filled(row)) for title in titles):
+                remedy = "delete the rows above it, and if not, choose a column with --column"
+                cause = f"the first row has no {column!r}, but this one has; if it is the header"
+                raise InputError(f"{cause}, {remedy}", place)
+            warn("this is the header, so the rows above it are passed over", place, loss=True)
+        return _Header(source, row, column)
+    return _Header(source, titles[0], column) if titles else None
 
 
 def _cells(source: Source, row: Row) -> list[str]:
-    line, cells = row
+    line, _, cells = row
     place = f"{source.name}:{line}"
     if not is_text(source.header if isinstance(cells, csv.Error) else "".join(cells)):
         raise InputError(
@@ -100,7 +131,7 @@ class _Header:
             raise InputError(
                 f"the first row must name one column {column!r}, but it has {shown}; "
                 "choose the column with --column, or what separates them with --delimiter",
-                f"{source.name}:{row[0]}",
+                f"{source.name}:{row.line}",
             )
         self._text = found[0]
         self._id = next((index for index in self._find("id") if index != self._text), None)

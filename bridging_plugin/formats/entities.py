@@ -106,6 +106,13 @@ def forget_singletons(mentions: list[Mention]) -> None:
             mention.entity = None
 
 
+def warn_of_zeros(lines: list[int], record: Record) -> None:
+    """`lines` are those of the mentions that consist of empty nodes alone."""
+    if lines:
+        cause = f"mentions without a word are left out, with their links: {len(lines)} here"
+        warn(cause, record.place(lines[0]), loss=True)
+
+
 def distinct(mentions: Iterable[tuple[Mention, int]], record: Record) -> list[Mention]:
     """Mentions, given with their lines, in text order. A repeated span gets a warning."""
     kept: dict[tuple[Span, ...], Mention] = {}
@@ -113,7 +120,6 @@ def distinct(mentions: Iterable[tuple[Mention, int]], record: Record) -> list[Me
         first = kept.setdefault(mention.extent, mention)
         if first is not mention:
             entities = f"for entities {first.entity} and {mention.entity}"
-            warn(
-                f"the same span is marked twice, {entities}; the first is kept", record.place(line)
-            )
+            cause = f"the same span is marked twice, {entities}; the first is kept"
+            warn(cause, record.place(line), loss=True)
     return sorted(kept.values(), key=attrgetter("start", "end"))

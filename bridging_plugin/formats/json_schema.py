@@ -88,6 +88,7 @@ def validate(record: object) -> DocumentRecord:
         remedy = "; upgrade bridging_plugin" if version > FORMAT_VERSION else ""
         raise InputError(
             f"this is format version {version}, but only {FORMAT_VERSION} can be read{remedy}"
+            f" ({_reserved('version')})"
         )
     if version is None:
         if record.get("text") is None and isinstance(record.get("document"), str):
@@ -117,7 +118,14 @@ def _checked(model: type[Model], record: dict[str, Any]) -> Model:
         raise InputError(f"{name} is missing")
     if not expected.startswith("should"):
         raise InputError(f"{name} is {reprlib.repr(first['input'])}: {expected.lower()}")
-    raise InputError(f"{name} {expected}, but is {reprlib.repr(first['input'])}")
+    # Deeper down, or in the text, the fault is no mere clash of names.
+    may_clash = len(path) <= 2 and path[0] not in ("id", "text")
+    hint = f"; {_reserved(path[0])}" if may_clash else ""
+    raise InputError(f"{name} {expected}, but is {reprlib.repr(first['input'])}{hint}")
+
+
+def _reserved(key: object) -> str:
+    return f"the key {key!r} is reserved, so rename it if it holds data of your own"
 
 
 def _from_yu_poesio(line: YuPoesioRecord) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from bridging_plugin.document import (
     SplitAntecedent,
 )
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats.invisible import MARK
 from bridging_plugin.formats.json_schema import (
     FORMAT_VERSION,
     DocumentRecord,
@@ -78,6 +79,8 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
     elif record.text is not None:
         edges = [edge for m in record.mentions or () for edge in (m.start_char, m.end_char)]
         words = tokenize(record.text, id, boundaries=[edge for edge in edges if edge is not None])
+    elif nulls := sorted(record.model_fields_set & {"text", "sentences"}):
+        raise InputError(f'{nulls[0]!r} is null; for an empty document, give the text ""')
     else:
         keys = ", ".join(map(repr, record.model_extra or ()))[:200] or "no other key"
         raise InputError(f"a document needs 'text' or 'sentences', but this has {keys}")
@@ -143,7 +146,7 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
         first, last = offsets[start][0], offsets[end - 1][1]
         text = words.text[first:last]
         for key, value in (("start_char", first), ("end_char", last), ("text", text)):
-            if getattr(record, key) not in (None, value):
+            if not _agrees(getattr(record, key), value, words.text):
                 raise InputError(
                     f"{name} has {key} {getattr(record, key)!r}, but its tokens, {start} to {end}, "
                     f"are {text[:80]!r} at characters {first} to {last} "
@@ -161,6 +164,16 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
         record.attributes or {},
         record.model_extra or {},
     )
+
+
+def _agrees(given: Any, found: int | str, text: str) -> bool:
+    """Whether a mention's offset or text is its tokens', but for invisible marks at its edges."""
+    if given is None or given == found:
+        return True
+    if isinstance(found, str):
+        return MARK.sub("", given) == MARK.sub("", found)
+    start, end = sorted((given, found))
+    return start >= 0 and end <= len(text) and not MARK.sub("", text[start:end])
 
 
 def to_json(document: Document) -> dict[str, Any]:

@@ -37,7 +37,10 @@ class Losses:
     def note(self, document: Document, what: str, outcome: str = "left out") -> None:
         if what not in self._reported:
             self._reported.add(what)
-            warn(f"{self._format} cannot hold {what}: {outcome} (first in {document.id!r})")
+            warn(
+                f"{self._format} cannot hold {what}: {outcome} (first in {document.id!r})",
+                loss=True,
+            )
 
     def check(self, document: Document, *layers: str) -> None:
         """Note those of `layers` that the document has, and what no column format holds."""

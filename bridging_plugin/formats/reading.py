@@ -1,14 +1,13 @@
-"""From a path to its documents: which files to read, and in which format."""
+"""From paths to their documents, each file in its own format."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
 from typing import Any
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.conll.reader import best_versions
+from bridging_plugin.formats.folders import distinct_names, files_in
 from bridging_plugin.formats.registry import (
     BUILT_IN,
     CORPORA,
@@ -17,18 +16,9 @@ from bridging_plugin.formats.registry import (
     format_of_name,
     load,
 )
+from bridging_plugin.formats.repeats import drop_repeats
 from bridging_plugin.formats.source import OnError, Source, open_source, parse_records, report
-
-NOTICE = re.compile(r"(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class _Options:
-    ontonotes: Path | None
-    column: str | None
-    delimiter: str | None
-    encoding: str | None
-    on_error: OnError
+from bridging_plugin.locations import user_path
 
 
 def read_documents(
@@ -52,55 +42,102 @@ def read_documents(
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
             first one raises `InputError`. A missing path always raises.
     """
-    if format is not None:
-        load(format, READABLE)
-    elif column or delimiter:
-        format = "csv"
-    words = None if ontonotes is None else Path(ontonotes).expanduser()
-    options = _Options(words, column, delimiter, encoding, on_error)
-    if str(source) == "-":
-        if format in CORPORA:
-            raise InputError(f"{format} is read from a file or folder, not from standard input")
-        return _read_file(None, format, options)
-    path = Path(source).expanduser()
-    if source == "" or not path.exists():
-        raise InputError("no such file or folder", str(source) or "''")
-    if path.is_dir():
-        format = format or _corpus_at(path)
-    if format in CORPORA:
-        return _read_corpus(path, str(format), options)
-    if not path.is_dir():
-        return _read_file(path, format, options)
-    files = _files_in(path, format)
-    return (document for file in files for document in _read_file(file, format, options))
+    reading = Reading(
+        [source],
+        format,
+        ontonotes=ontonotes,
+        column=column,
+        delimiter=delimiter,
+        encoding=encoding,
+        on_error=on_error,
+    )
+    return iter(reading)
 
 
-def _read_corpus(path: Path, format: str, options: _Options) -> Iterator[Document]:
-    module = load(format, READABLE)
-    return module.read_corpus(path, ontonotes=options.ontonotes, on_error=options.on_error)
+@dataclass
+class Reading:
+    """`read_documents` for several sources, whose files it finds at once and reads on demand."""
 
+    sources: InitVar[Iterable[str | Path]]
+    format: str | None = None
+    _: KW_ONLY
+    ontonotes: str | Path | None = None
+    column: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    on_error: OnError = None
+    is_output: Callable[[Path], bool] = lambda _: False
+    """Which file of a folder is being written, and so is no input."""
 
-def _read_file(path: Path | None, format: str | None, options: _Options) -> Iterator[Document]:
-    on_error = options.on_error
-    if path is not None and path.is_file() and not _can_open(path, on_error):
-        return
-    with open_source(path, options.encoding) as source:
-        format = format or _detect(path, source)
-        if format is None:
-            cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
-            report(InputError(cause, source.name), on_error)
-        elif path is not None and format in CORPORA:
-            yield from _read_corpus(path, format, options)
-        else:
-            module = load(format, READABLE)
-            if format == "csv":
-                yield from module.read_table(source, options.column, options.delimiter, on_error)
-            elif format not in BUILT_IN:
-                yield from _read_added(module, source, on_error)
+    def __post_init__(self, sources: Iterable[str | Path]) -> None:
+        if self.format is not None:
+            load(self.format, READABLE)
+        elif self.column or self.delimiter:
+            self.format = "csv"
+        self.inputs = [found for source in sources for found in self._find(source)]
+        """Each file or corpus folder, with its format if known. `None` is standard input."""
+
+    def __iter__(self) -> Iterator[Document]:
+        names = distinct_names([path for path, _ in self.inputs if path is not None])
+        for path, format in self.inputs:
+            if path is not None and format in CORPORA:
+                yield from self._read_corpus(path, str(format))
             else:
-                yield from parse_records(module.records(source), module.parse, on_error)
-            if not source.records:
-                warn("there is no document in this file", source.name)
+                yield from self._read_file(path, names[path] if path else None)
+
+    def format_of(self, file: Path) -> str | None:
+        with open_source(file, self.encoding) as source:
+            return self.format or _detect(file, source)
+
+    def _find(self, source: str | Path) -> list[tuple[Path | None, str | None]]:
+        if str(source) == "-":
+            if self.format in CORPORA:
+                cause = "is read from a file or folder, not from standard input"
+                raise InputError(f"{self.format} {cause}")
+            return [(None, self.format)]
+        path = user_path(source)
+        if source == "" or not path.exists():
+            raise InputError("no such file or folder", str(source) or "''")
+        if not path.is_dir():
+            return [(path, self.format)]
+        format = self.format or _corpus_at(path)
+        if format in CORPORA:
+            return [(path, format)]
+        return [(file, format) for file in files_in(path, format, self.is_output)]
+
+    def _read_corpus(self, path: Path, format: str) -> Iterator[Document]:
+        words = None if self.ontonotes is None else user_path(self.ontonotes)
+        return load(format, READABLE).read_corpus(path, ontonotes=words, on_error=self.on_error)
+
+    def _read_file(self, path: Path | None, name: str | None) -> Iterator[Document]:
+        if path is not None and path.is_file() and not _can_open(path, self.on_error):
+            return
+        with open_source(path, self.encoding, name) as source:
+            format = self.format or _detect(path, source)
+            if format is None:
+                cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
+                report(InputError(cause, source.name), self.on_error)
+            elif path is not None and format in CORPORA:
+                yield from self._read_corpus(path, format)
+            else:
+                told = format in (self.format, path and format_of_name(path), "text")
+                on_error = self.on_error if told else _naming_the_guess(format, self.on_error)
+                yield from map(drop_repeats, self._parse(source, format, on_error))
+                if not source.records:
+                    warn("there is no document in this file", source.name)
+
+    def _parse(self, source: Source, format: str, on_error: OnError) -> Iterator[Document]:
+        module = load(format, READABLE)
+        if format == "csv":
+            return module.read_table(source, self.column, self.delimiter, on_error)
+        if format in BUILT_IN:
+            return parse_records(module.records(source), module.parse, on_error)
+        return _read_added(module, source, on_error)
+
+
+def _naming_the_guess(format: str, on_error: OnError) -> OnError:
+    guess = f"taken for {format} by its first line; if it is not, name the format with --from"
+    return lambda error: report(InputError(f"{error.cause} ({guess})", error.place), on_error)
 
 
 def _read_added(format: Any, source: Source, on_error: OnError) -> Iterator[Document]:
@@ -130,7 +167,8 @@ def _detect(path: Path | None, source: Source) -> str | None:
     if path is None or not path.is_file():  # A pipe, which cannot be looked at twice.
         return format or "text"
     named = format_of_name(path)
-    if format is None or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
+    is_heading = path.suffix.lower() == ".md" and source.header.startswith("# ")
+    if format is None or is_heading or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
         format = named
     if format in (None, "conll"):
         format = _corpus_at(path) or format
@@ -139,27 +177,3 @@ def _detect(path: Path | None, source: Source) -> str | None:
 
 def _corpus_at(path: Path) -> str | None:
     return next((name for name in CORPORA if load(name, READABLE).recognises(path)), None)
-
-
-def _files_in(folder: Path, format: str | None) -> list[Path]:
-    """The files with the extension of `format`, or of any format; failing that, the others."""
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        and not (NOTICE.fullmatch(file.stem) and format_of_name(file) in (None, "text"))
-    ]
-    if format is None:
-        chosen = [file for file in files if format_of_name(file) or _has_header(file)]
-    else:
-        chosen = [file for file in files if format_of_name(file) == format] or files
-    if not chosen:
-        hint = "; if its files have unusual extensions, name their format with --from"
-        raise InputError(f"no documents in this folder{hint if files else ''}", str(folder))
-    return best_versions(chosen)
-
-
-def _has_header(file: Path) -> bool:
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        return format_of_header(stream.readline(1000).rstrip("\n")) not in (None, "jsonl")

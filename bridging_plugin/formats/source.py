@@ -78,15 +78,19 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path | None, encoding: str | None = None) -> Iterator[Source]:
-    """Open a file, or standard input for `None`.
+def open_source(
+    path: Path | None, encoding: str | None = None, stem: str | None = None
+) -> Iterator[Source]:
+    """Open a file, or standard input for `None`. `stem` replaces the file's in default ids.
 
     Bytes that cannot be decoded are carried as far as `parse_records`, which knows their line, so
     that they spoil one document and not the rest of the file.
     """
+    if path is None and sys.stdin is None:
+        raise InputError("standard input is closed; name a file")
     binary = sys.stdin.buffer if path is None else path.open("rb")
     stream = io.TextIOWrapper(binary, encoding or "utf-8-sig", "surrogateescape", newline="")
-    name, stem = ("<stdin>", "stdin") if path is None else (str(path), path.stem)
+    name, stem = ("<stdin>", "stdin") if path is None else (str(path), stem or path.stem)
     encoding = encoding or "UTF-8"
     try:
         yield Source(stream, name, SURROGATE.sub("\ufffd", stem), encoding)

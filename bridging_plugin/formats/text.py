@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 from bridging_plugin.document import Document, Span
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats.invisible import VisibleText
 from bridging_plugin.formats.listing import write
 from bridging_plugin.formats.sentences import sentence_starts
 from bridging_plugin.formats.source import SURROGATE, Record, Source
@@ -21,6 +22,7 @@ def tokenize(text: str, id: str = "text", *, boundaries: Iterable[int] = ()) -> 
     """Split text into sentences and words, the way GUM does. The text itself is kept as given.
 
     `boundaries` are character offsets that no token may straddle, such as the edges of mentions.
+    Invisible format characters, such as soft hyphens, neither make nor move a boundary.
     """
     if len(text) > MAX_CHARACTERS:
         raise _too_long(id, f"{MAX_CHARACTERS:,} characters")
@@ -29,14 +31,18 @@ def tokenize(text: str, id: str = "text", *, boundaries: Iterable[int] = ()) -> 
             f"document {id!r} holds half of a surrogate pair, which is not a character; "
             "was the text cut inside an emoji, or not UTF-8?"
         )
+    visible = VisibleText(text)
+    clean = visible.text
     # Counting runs between spaces is far quicker than tokenizing, and there are never more.
-    if len(text) > MAX_TOKENS and next(islice(CHUNK.finditer(text), MAX_TOKENS, None), None):
+    if len(clean) > MAX_TOKENS and next(islice(CHUNK.finditer(clean), MAX_TOKENS, None), None):
         raise _too_long(id, f"{MAX_TOKENS:,} tokens")
-    spans = list(islice(_cut(word_spans(text), sorted(set(boundaries))), MAX_TOKENS + 1))
+    cuts = sorted(set(map(visible.offset, boundaries)))
+    spans = list(islice(_cut(word_spans(clean), cuts), MAX_TOKENS + 1))
     if len(spans) > MAX_TOKENS:
         raise _too_long(id, f"{MAX_TOKENS:,} tokens")
-    tokens = [text[start:end] for start, end in spans]
-    edges = [*sentence_starts(text, spans), len(tokens)]
+    placed = spans if len(clean) == len(text) else map(visible.original, spans)
+    tokens = [text[start:end] for start, end in placed]
+    edges = [*sentence_starts(clean, spans), len(tokens)]
     return Document(id, [tokens[start:end] for start, end in pairwise(edges)], text)
 
 

@@ -8,8 +8,7 @@ from typing import Any
 from bridging_plugin.document import Span
 from bridging_plugin.formats.sentences import OPENER
 
-# A run of characters between gaps, as `document.GAP` defines them.
-CHUNK = re.compile(r"[^\s\ufeff\u200b]+")
+CHUNK = re.compile(r"\S+")
 
 # spaCy's time grows with the square of a run's length, so a longer run stays one token.
 LONGEST_SPLIT = 300

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from spacy.tokens import Doc, Token
 
 from bridging_plugin.document import GAP, Document
+from bridging_plugin.formats.invisible import VisibleText
 from bridging_plugin.formats.sentences import BLANK_LINE, sentence_starts
 
 
@@ -19,7 +20,9 @@ def to_document(doc: Doc, words: Sequence[Token]) -> Document:
     """
     text = doc.text
     spans = [(word.idx, word.idx + len(word)) for word in words]
-    guesses = set(sentence_starts(text, spans))
+    visible = VisibleText(text)
+    seen = [(visible.offset(start), visible.offset(end)) for start, end in spans]
+    guesses = set(sentence_starts(visible.text, seen))
     sentences: list[list[str]] = []
     for index, word in enumerate(words):
         if (

@@ -121,10 +121,12 @@ def _trials(study: Any, count: int) -> Iterator[Any]:
 
 def _open_study(folder: Path, setup: dict[str, Any]) -> Any:
     import optuna
-    from optuna.storages.journal import JournalFileBackend
+    from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 
     folder.mkdir(parents=True, exist_ok=True)
-    journal = JournalFileBackend(str(folder / "study.log"))
+    file = str(folder / "study.log")
+    # The default lock is a symbolic link, which on Windows takes a special right to make.
+    journal = JournalFileBackend(file, lock_obj=JournalFileOpenLock(file))
     study = optuna.create_study(
         storage=optuna.storages.JournalStorage(journal),
         study_name="tuning",

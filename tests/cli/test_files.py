@@ -1,9 +1,12 @@
 import argparse
 import os
+import subprocess
+import sys
 
 import pytest
 
 from bridging_plugin.cli.files import add_output_arguments, output_format
+from bridging_plugin.cli.main import main
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.locations import open_output
 
@@ -63,3 +66,56 @@ def test_a_pipe_is_written_in_place(tmp_path):
 def test_places_that_cannot_be_written(tmp_path, name, message):
     with pytest.raises(BridgingError, match=message), open_output(str(tmp_path / name)):
         pass
+
+
+def test_a_descriptor_keeps_what_was_written_before_and_after(tmp_path):
+    with (tmp_path / "log").open("w", buffering=1) as log:
+        log.write("before\n")
+        (tmp_path / "link").symlink_to(f"/dev/fd/{log.fileno()}")  # As /dev/stdout is.
+        with open_output(str(tmp_path / "link")) as stream:
+            stream.write("ours\n")
+        log.write("after\n")
+    assert (tmp_path / "log").read_text() == "before\nours\nafter\n"
+
+
+def test_a_tilde_may_begin_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~$notes.jsonl").write_text('{"sentences": [["Hi"]]}')
+    assert main(["convert", "~$notes.jsonl", "-o", "~draft.jsonl"]) == 0
+    assert '"Hi"' in (tmp_path / "~draft.jsonl").read_text()
+
+
+def test_faults_of_the_system_name_the_users_file(tmp_path, monkeypatch, capsys):
+    def error(source, output):
+        assert main(["convert", source, "--to", "jsonl", "-o", output]) == 1
+        return capsys.readouterr().err.removeprefix("bridging: error: ")
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a").write_text('{"sentences": [["Hi"]]}')
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "kept").touch()
+    assert error("a", "loop") == "loop: this is a loop of symbolic links\n"
+    monkeypatch.setattr("sys.stdin", None)
+    assert error("-", "out") == "standard input is closed; name a file\n"
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Root may write anything.
+    assert error("a", "kept").startswith("kept: this file is read-only")
+
+
+def test_a_write_that_fails_names_the_users_file(tmp_path):
+    (tmp_path / "a").write_text('{"sentences": [["Hi"]]}')
+    script = """import resource, sys
+from bridging_plugin.cli.main import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+sys.exit(main(["convert", "a", "-o", "out.jsonl"]))"""
+    done = subprocess.run([sys.executable, "-Bc", script], cwd=tmp_path, capture_output=True)
+    assert done.stderr == b"bridging: error: out.jsonl: File too large\n"
+    assert [file.name for file in tmp_path.iterdir()] == ["a"]
+
+
+def test_sigterm_leaves_no_draft(tmp_path):
+    script = """import signal
+from bridging_plugin.locations import open_output
+with open_output("out"):
+    signal.raise_signal(signal.SIGTERM)"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 143
+    assert list(tmp_path.iterdir()) == []

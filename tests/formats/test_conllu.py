@@ -129,3 +129,43 @@ def test_what_corefud_forbids_is_left_out_with_warnings():
 def test_errors_name_the_line(fixtures, tmp_path, old, new, message):
     with pytest.raises(InputError, match=f"edited.conllu{message}"):
         edited(fixtures, tmp_path, "gum.conllu", old, new)
+
+
+ROW = "\t_\t_\t_\t_\t_\t_\t_\t"
+
+
+@pytest.mark.filterwarnings("error::bridging_plugin.errors.BridgingWarning")
+@pytest.mark.parametrize(
+    ("rows", "link"),
+    [
+        (
+            f"1\tTools{ROW}Entity=(e1\n\n1\tStep{ROW}Entity=e1)\n2\tgrip{ROW}Bridge=e1<e2|Entity=(e2)",
+            ("grip", "Tools Step"),
+        ),
+        (f"1\tTools{ROW}Entity=(e1)\n2\tall{ROW}Bridge=e1<e1|Entity=(e1)", ("all", "Tools")),
+    ],
+    ids=["across-sentences", "within-an-entity"],
+)
+def test_what_corefud_forbids_is_still_written_back(tmp_path, rows, link):
+    (tmp_path / "a.conllu").write_text(rows)
+    with (tmp_path / "b.conllu").open("w") as stream:
+        write_documents(read_documents(tmp_path / "a.conllu"), stream, "conllu")
+    (document,) = read_documents(tmp_path / "b.conllu")
+    assert [(each.anaphor.text, each.antecedent.text) for each in document.bridging] == [link]
+
+
+@pytest.mark.parametrize(
+    ("types", "status"),
+    [
+        (":comparison-relative", "comparative"),
+        (":comparison-time;other", "bridging"),
+        ("", "bridging"),
+    ],
+)
+def test_gums_link_types_decide_the_status_as_in_its_tsv(tmp_path, types, status):
+    (tmp_path / "a.conllu").write_text(
+        f"# global.Entity = GRP-etype-infstat\n1\tAna{ROW}Entity=(1-person-new)\n"
+        f"2\tothers{ROW}Bridge=1<2{types}|Entity=(2-person-acc:inf)\n"
+    )
+    (document,) = read_documents(tmp_path / "a.conllu")
+    assert [mention.status for mention in document.mentions] == ["new", status]

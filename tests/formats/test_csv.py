@@ -101,3 +101,28 @@ def test_reading_goes_on_after_bad_rows(read):
 def test_a_table_without_rows_gets_a_warning(read, saved):
     with pytest.warns(BridgingWarning, match="there is no document"):
         assert read(saved) == []
+
+
+def test_title_rows_are_passed_over_with_a_warning(read):
+    with pytest.warns(BridgingWarning, match="t.csv:4: this is the header"):
+        documents = read("Report,,\nby,us,\n,,\nid,Text,stars\nr1,Fine.,2\n")
+    assert [(d.id, d.text, d.extra) for d in documents] == [
+        ("r1", "Fine.", {"csv": {"stars": "2"}})
+    ]
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(read):
+    with pytest.raises(InputError, match="t.csv:3: the first row has no 'text', but this one has"):
+        read("kind,body\nimage,a\ntext,b\nimage,c\n")
+
+
+@pytest.mark.parametrize(
+    ("fourth", "last", "read_ids"), [('"Also, good."', 4, ["r4"]), ("No", 5, [])]
+)
+def test_a_stray_quote_names_all_the_lines_that_it_takes(read, fourth, last, read_ids):
+    errors = []
+    documents = read(
+        f'id,text\nr1,"A boat.\nr2,Fine.\nr3,{fourth}\nr4,Last.\n', on_error=errors.append
+    )
+    assert [document.id for document in documents] == read_ids
+    assert f"lines 2 to {last} " in errors[0].cause

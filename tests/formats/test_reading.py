@@ -96,3 +96,30 @@ def test_paths_and_formats_that_cannot_be_read(tmp_path):
         read_documents(tmp_path / "a.xyz", "pdf")
     with pytest.raises(InputError, match="not from standard input"):
         read_documents("-", "isnotes")
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [("a.txt", "# newparent guide"), ("a", "# begin documentation"), ("a.md", "# text = meaning")],
+)
+def test_a_heading_is_prose(tmp_path, name, heading):
+    (tmp_path / name).write_text(f"{heading}\n\nAna rowed.\n")
+    assert next(read_documents(tmp_path / name)).sentences[-1] == ["Ana", "rowed", "."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", b"# text = meaning\nAna rowed.", "columns.*taken for conllu .* with --from"),
+        ("a.txt", "Un café".encode("cp1252"), "not UTF-8 text; .* --encoding"),
+        ("a.txt", "Un café".encode("utf-16"), "not UTF-8 text; .* --encoding"),
+        ("a.jsonl", b'{"text": null, "id": 3}', "'text' is null"),
+        ("a.jsonl", b'{"text": "a", "tags": ["news"]}', "the key 'tags' is reserved"),
+        ("a.jsonl", b'{"text": "a", "mentions": ["@ana"]}', "the key 'mentions' is reserved"),
+        ("a.jsonl", b'{"text": "a", "speakers": []}', "'speakers' .* is reserved"),
+    ],
+)
+def test_errors_name_the_real_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        list(read_documents(tmp_path / name))

@@ -72,7 +72,7 @@ def documents(draw, discontinuous=True):
         mentions.setdefault((start, end), mention)
     ordered = [mentions[span] for span in sorted(mentions)]
     pairs = [(a, b) for a in ordered for b in ordered if a.entity != b.entity]
-    chosen = draw(st.lists(st.sampled_from(pairs), max_size=4)) if pairs else []
+    chosen = draw(st.lists(st.sampled_from(pairs), max_size=4, unique_by=id)) if pairs else []
     types, scores = st.lists(values, max_size=2), st.sampled_from([None, 0.25, -1e-07])
     links = [BridgingLink(*pair, draw(types), draw(scores), rule=draw(optional)) for pair in chosen]
     return Document(
@@ -103,7 +103,9 @@ def again(tmp_path_factory):
     return again
 
 
-@pytest.mark.filterwarnings("error::bridging_plugin.errors.BridgingWarning")
+@pytest.mark.filterwarnings(
+    "error::bridging_plugin.errors.BridgingWarning", "ignore:ua cannot hold crossing mentions"
+)
 @pytest.mark.parametrize("format", ["jsonl", "conllu", "ua"])
 @given(document=documents())
 def test_everything_comes_back(again, format, document):

@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.errors import InputError
+from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
 
 SAMPLE = "ua/dialogue.CONLLUA"
@@ -66,3 +66,32 @@ def test_errors_name_the_line(fixtures, tmp_path, old, new, message):
     (tmp_path / "bad.conllua").write_text((fixtures / SAMPLE).read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=f"bad.conllua{message}"):
         list(read_documents(tmp_path / "bad.conllua"))
+
+
+def read(tmp_path, *rows):
+    (tmp_path / "a.ua").write_text(
+        "\n".join(["# global.columns = ID FORM IDENTITY BRIDGING", *rows])
+    )
+    (document,) = read_documents(tmp_path / "a.ua")
+    return document
+
+
+def test_a_closer_may_name_its_markable(tmp_path):
+    opened = ["1 red (EntityID=1|MarkableID=m1", "2 boat (EntityID=2|MarkableID=m2"]
+    document = read(tmp_path, *opened, "3 mast m1)(EntityID=3|MarkableID=m3", "4 tip m2)m3)")
+    assert [m.text for m in document.mentions] == ["red boat mast", "boat mast tip", "mast tip"]
+    with pytest.raises(InputError, match=":4: m9 is closed but was never opened"):
+        read(tmp_path, *opened, "3 mast m9)")
+
+
+def test_zero_mentions_are_left_out_with_a_warning(tmp_path):
+    with pytest.warns(BridgingWarning, match=":3: mentions without a word .* 1 here"):
+        document = read(
+            tmp_path,
+            "1 Ana (EntityID=1|MarkableID=m1|ElementOf=2)",
+            "1.1 _ (EntityID=2|MarkableID=m2)",
+            "1.2 _ (EntityID=3|MarkableID=m3",
+            "2 oars ) (MarkableID=m3|MentionAnchor=m2)",
+        )
+    assert [m.text for m in document.mentions] == ["Ana", "oars"]
+    assert (document.bridging, document.split_antecedents) == ([], [])

@@ -1,9 +1,10 @@
+import json
 import subprocess
 import sys
 
 import pytest
 import spacy
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 
 from bridging_plugin import BridgingLink, Document, Mention
 from bridging_plugin.spacy_component.annotations import set_annotations
@@ -45,6 +46,7 @@ def test_spans_count_spacys_tokens(doc):
     assert {key: places(group) for key, group in doc.spans.items()} == {
         "mentions": [(1, 2, "new"), (3, 6, "new"), (8, 10, "bridging"), (11, 12, "old")],
         "bridging": [(8, 10, "bridging")],
+        "bridging_links": [(8, 10, "bridging"), (3, 6, "new")],
         "coref_clusters_1": [(1, 2, "new"), (11, 12, "old")],
     }
     (link,) = doc._.bridging
@@ -65,7 +67,7 @@ def test_a_second_run_replaces_only_our_results(doc):
     words = words_of(doc)
     set_annotations(doc, words, Document("d", [[w.text for w in words]], mentions=[], bridging=[]))
     sizes = {key: len(group) for key, group in doc.spans.items()}
-    assert sizes == {"mentions": 0, "bridging": 0, "theirs": 1}
+    assert sizes == {"mentions": 0, "bridging": 0, "bridging_links": 0, "theirs": 1}
     assert doc._.bridging == []
 
 
@@ -81,3 +83,24 @@ def test_a_new_process_reads_a_docbin_without_imports_or_a_model(doc, tmp_path):
         "['new', 'new', 'bridging', 'old'] [Ana, her]",
         "[]",
     ]
+
+
+def links(doc):
+    return [(a.text, a.label_, b.text, types, score) for a, b, types, score in doc._.bridging]
+
+
+LINK = ("The mast", "bridging", "a\nboat", ["entity-meronomy"], 0.75)
+
+
+def test_links_survive_json_and_joining(doc):
+    copy = Doc(spacy.blank("en").vocab).from_json(json.loads(json.dumps(doc.to_json())))
+    assert links(copy) == [LINK]
+    assert links(Doc(spacy.blank("en").vocab).from_bytes(copy.to_bytes())) == [LINK]
+    joined = Doc.from_docs([doc, doc])
+    assert links(joined) == [LINK, LINK]
+    assert [link.antecedent.start for link in joined._.bridging] == [3, 3 + len(doc)]
+
+
+@pytest.mark.parametrize(("start", "end", "kept"), [(3, 10, [LINK]), (4, 13, []), (0, 9, [])])
+def test_a_part_keeps_the_links_with_both_ends_in_it(doc, start, end, kept):
+    assert links(doc[start:end].as_doc(copy_user_data=True)) == kept

@@ -152,6 +152,12 @@ class _RowReader:
             self.edges.append(Edge(type, match[1], match[2], line))
 
 
+def anaphor_status(types: list[str]) -> str:
+    """The status of an anaphor whose links have these types between them."""
+    comparative = types and all(type.startswith("comparison-") for type in types)
+    return "comparative" if comparative else "bridging"
+
+
 def _subtypes(edge: Edge) -> list[str]:
     return edge.type.removeprefix("bridge:").split(";")
 
@@ -186,8 +192,7 @@ def _set_statuses(mentions: dict[str, Mention], edges: list[Edge], infstat: dict
             subtypes[edge.anaphor].extend(_subtypes(edge))
     for key, mention in mentions.items():
         if key in subtypes:
-            comparative = all(subtype.startswith("comparison-") for subtype in subtypes[key])
-            mention.status = "comparative" if comparative else "bridging"
+            mention.status = anaphor_status(subtypes[key])
         elif infstat[key] in ("split", "acc:aggr"):
             mention.status = "aggregate"
         elif key in repeated:

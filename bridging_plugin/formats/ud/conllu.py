@@ -11,6 +11,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.formats.columns import unescape
 from bridging_plugin.formats.entities import forget_singletons
 from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.ud import placeholders
 from bridging_plugin.formats.ud.conllu_entities import EntityReader
 from bridging_plugin.formats.ud.conllu_writer import write
 from bridging_plugin.formats.ud.reader import (
@@ -30,7 +31,8 @@ HAS_LINKS = "# links in this file"
 
 # The comments and MISC items that the writer makes from the document alone.
 OWN_COMMENT = re.compile(
-    r"# (newdoc id =|global\.Entity =|annotated =|newpar$|sent_id = d\d+-s\d+$|speaker =|text =)"
+    r"# (newdoc id =|global\.Entity =|annotated =|placeholders =|newpar$"
+    r"|sent_id = d\d+-s\d+$|speaker =|text =)"
 )
 OWN_MISC = re.compile(r"(Spaces?(After|Before)=[^|]*(\||$))+")
 
@@ -54,6 +56,7 @@ def records(source: Source) -> Iterator[Record]:
 
 def parse(record: Record) -> Document:
     sheet = Sheet(record, _rows, 10)
+    placeholders.clear(sheet)
     reader = EntityReader(sheet)
     mentions, links, splits = reader.read()
     annotated = sheet.annotated()
@@ -65,12 +68,23 @@ def parse(record: Record) -> Document:
             annotated |= {"bridging", "split_antecedents"}
     if "mentions" in annotated and "entities" not in annotated:
         forget_singletons(mentions)
-    return sheet.document(
+    document = sheet.document(
         [unescape(sentence.values.get("speaker") or NO_SPEAKER) for sentence in sheet.sentences],
         mentions=mentions if mentions or "mentions" in annotated else None,
         bridging=links if links or "bridging" in annotated else None,
         split_antecedents=splits if splits or "split_antecedents" in annotated else None,
-        extra={} if _is_plain(sheet) else {"conllu": list(map(_lines, sheet.sentences))},
+    )
+    if not _is_plain(sheet) or _bends_the_rules(document):
+        document.extra["conllu"] = list(map(_lines, sheet.sentences))
+    return document
+
+
+def _bends_the_rules(document: Document) -> bool:
+    """Whether it has what the writer leaves out of any document but one from such a file."""
+    sentence = document.sentence_of_token
+    return any(sentence[m.start] != sentence[m.end - 1] for m in document.mentions or ()) or any(
+        link.antecedent and link.anaphor.entity == link.antecedent.entity
+        for link in document.bridging or ()
     )
 
 

@@ -14,9 +14,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from bridging_plugin.document import BridgingLink, Mention, Span, SplitAntecedent
-from bridging_plugin.errors import warn
 from bridging_plugin.formats.columns import Brackets, parse_score
-from bridging_plugin.formats.entities import distinct, entity_of, joined_parts
+from bridging_plugin.formats.corpora.gum import anaphor_status
+from bridging_plugin.formats.entities import distinct, entity_of, joined_parts, warn_of_zeros
 from bridging_plugin.formats.ud.reader import ID, MISC, Sheet
 from bridging_plugin.formats.ud.writer import decode
 
@@ -105,10 +105,7 @@ class EntityReader:
         self._brackets.finish()
         for marked in self._marked:
             marked.mention = self._mention(marked)
-        zeros = [marked.line for marked in self._marked if marked.mention is None]
-        if zeros:
-            cause = f"mentions without a word are left out, with their links: {len(zeros)} here"
-            warn(cause, self._record.place(zeros[0]))
+        warn_of_zeros([m.line for m in self._marked if m.mention is None], self._record)
         mentions = distinct([(m.mention, m.line) for m in self._marked if m.mention], self._record)
         links, splits = self._resolve(mentions)
         if self.is_gum:
@@ -280,5 +277,7 @@ def _set_gum_statuses(mentions: list[Mention], links: list[BridgingLink]) -> Non
         else:
             mention.status = "accessible" if infstat.startswith("acc") else "new"
         seen.add(mention.entity)
+    types = defaultdict(list)
     for link in links:
-        link.anaphor.status = "bridging"
+        types[id(link.anaphor)] += link.types or [""]
+        link.anaphor.status = anaphor_status(types[id(link.anaphor)])

@@ -15,6 +15,7 @@ from bridging_plugin.formats.entities import (
     separate_crossing,
 )
 from bridging_plugin.formats.losses import Losses
+from bridging_plugin.formats.ud import placeholders
 from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS
 from bridging_plugin.formats.ud.reader import (
     DEPREL,
@@ -37,10 +38,15 @@ from bridging_plugin.formats.ud.writer import (
 )
 from bridging_plugin.heads import find_head
 
-HEADER_COMMENT = re.compile(r"# ?(newdoc\b|global\.Entity ?=|annotated ?=)")
+HEADER_COMMENT = re.compile(r"# ?(newdoc\b|global\.Entity ?=|annotated ?=|placeholders ?=)")
 SPEAKER_COMMENT = re.compile(r"# ?speaker ?=")
 UNSAFE_IN_TYPE = re.compile(r"[\s\0\ufeff%|,=;<]")
 RESERVED = frozenset({"head", "status", "referring", "bridge", "split", "minspan"})
+# CorefUD wants one of these for a whole entity. Any other type goes among a mention's attributes.
+ENTITY_TYPES = frozenset(
+    {"person", "place", "organization", "animal", "plant", "object"}
+    | {"substance", "time", "number", "abstract", "event", "other"}
+)
 
 Block = tuple[list[str], list[list[str]]]
 """A sentence's comments and rows."""
@@ -64,6 +70,7 @@ def _lines(document: Document, prefix: str, losses: Losses) -> Iterator[str]:
     yield f"# newdoc id = {escape_phrase(document.id)}"
     yield f"# global.Entity = {DEFAULT_FIELDS}"
     yield annotated_comment(document)
+    yield from placeholders.fill([rows for _, rows in blocks])
     for comments, rows in blocks:
         yield from (comment for comment in comments if not comment.startswith("# global.columns"))
         yield from map("\t".join, rows)
@@ -113,16 +120,23 @@ class _Annotation:
 
     def __init__(self, document: Document, prefix: str, losses: Losses) -> None:
         self._document, self._prefix, self._losses = document, prefix, losses
+        # What CorefUD forbids is still written back, if a CoNLL-U file had it.
+        self._as_read = "conllu" in document.extra
         sentence = document.sentence_of_token
         self._mentions = outermost_first(
-            m for m in document.mentions or () if sentence[m.start] == sentence[m.end - 1]
+            m
+            for m in document.mentions or ()
+            if self._as_read or sentence[m.start] == sentence[m.end - 1]
         )
         if len(self._mentions) < len(document.mentions or ()):
             losses.note(document, "mentions that cross a sentence boundary")
         self._labels = entity_labels(self._mentions, NAME)
         separate_crossing(document, self._mentions, self._labels, losses)
         self._numbers, seen = {}, Counter[str]()
+        self._entity_types: dict[str, set[str]] = defaultdict(set)
         for mention in self._mentions:
+            entity_type = str(mention.attributes.get("entity_type"))
+            self._entity_types[self._labels[id(mention)]].add(entity_type)
             seen[self._labels[id(mention)]] += 1
             self._numbers[id(mention)] = seen[self._labels[id(mention)]]
         self._items: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -154,7 +168,7 @@ class _Annotation:
         self, key: str, anaphor: Mention, antecedent: Mention | None, types: str, details: str
     ) -> None:
         source, target = self._labels[id(antecedent)], self._labels[id(anaphor)]
-        if source == target:
+        if source == target and not self._as_read:
             self._losses.note(self._document, "links within one entity")
             return
         relation = f"{self._prefix}.{source}<{self._prefix}.{target}{types}"
@@ -164,7 +178,9 @@ class _Annotation:
 
     def _pieces(self, mention: Mention) -> Iterator[tuple[Span, str, str]]:
         attributes = self._losses.text_attributes(self._document, mention)
-        entity_type = encode(attributes.pop("entity_type", ""))
+        types = self._entity_types[self._labels[id(mention)]]
+        fits = self._as_read or (len(types) == 1 and types <= ENTITY_TYPES)
+        entity_type = encode(attributes.pop("entity_type", "")) if fits else ""
         other = {"minspan": self._minspan(mention, attributes.pop("minspan", None))}
         other["status"] = encode(mention.status or "")
         other["referring"] = "" if mention.referring else "no"

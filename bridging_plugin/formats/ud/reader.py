@@ -17,7 +17,7 @@ NO_SPEAKER = "-"
 NEWDOC = re.compile(r"# ?newdoc\b")
 GLOBAL = re.compile(r"# ?global\.\w+ ?=")
 OTHER_ID = re.compile(r"[0-9]{1,9}[-.][0-9]{1,9}")  # A multi-word range, or an empty node.
-SPACE_ESCAPE = re.compile(r"\\([strn]|u[0-9A-Fa-f]{4})")
+SPACE_ESCAPE = re.compile(r"\\([strn]|u[0-9A-Fa-f]{4}|U000[0-9A-Fa-f]{5})")
 SPACES = {"s": " ", "t": "\t", "r": "\r", "n": "\n"}
 
 # Faster than the constructor, which is written in Python.
@@ -139,6 +139,12 @@ class Sheet:
     def _column(self, column: int) -> list[list[str]]:
         rows = [sentence.columns[column] for sentence in self.sentences]
         return [list(map(unescape, row) if "\\u{" in "".join(row) else row) for row in rows]
+
+    def blank(self, column: int) -> None:
+        for sentence in self.sentences:
+            sentence.columns[column] = ("_",) * len(sentence.words)
+            for word in sentence.words:
+                word[column] = "_"
 
     def is_filled(self, column: int) -> bool:
         return any(s.columns[column].count("_") < len(s.words) for s in self.sentences)

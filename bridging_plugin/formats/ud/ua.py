@@ -8,11 +8,17 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import chain, repeat, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from bridging_plugin.document import BridgingLink, Document, Mention, Span, SplitAntecedent
-from bridging_plugin.formats.columns import Brackets, parse_score, unescape
-from bridging_plugin.formats.entities import distinct, entity_of, forget_singletons, joined_parts
+from bridging_plugin.formats.columns import parse_score, unescape
+from bridging_plugin.formats.entities import (
+    distinct,
+    entity_of,
+    forget_singletons,
+    joined_parts,
+    warn_of_zeros,
+)
 from bridging_plugin.formats.source import Record
 from bridging_plugin.formats.ud.reader import ID, NO_SPEAKER, Sheet, comment_values
 from bridging_plugin.formats.ud.reader import split_documents as records
@@ -21,7 +27,7 @@ from bridging_plugin.formats.ud.writer import decode
 
 __all__ = ["parse", "records", "write"]
 
-BRACKET = re.compile(r"\(([^()]*)|(\))|([^()]+)")
+BRACKET = re.compile(r"\(([^()]*)|@?([^()]*\))|([^()]+)")
 OPENING = re.compile(r"\(([^()]*)")
 KEY_VALUE = re.compile(r"([^|=]+)=?([^|]*)")
 WORD_RANGE = re.compile(r"([0-9]{1,9})(?:,([0-9]{1,9}))?")
@@ -39,30 +45,33 @@ class _Markable:
     pieces: list[Span] = field(default_factory=list)
 
 
+class _Opening(NamedTuple):
+    key: str
+    token: int
+    line: int
+
+
 def parse(record: Record) -> Document:
     names = _column_names(record)
     columns = {name: index for index, name in enumerate(_reordered(names))}
     sheet = Sheet(record, _Rows(names), len(columns))
-    words = [
-        (row, line)
-        for sentence in sheet.sentences
-        for line, row in enumerate(sentence.rows, sentence.first_line)
-        if row[ID].isdecimal()
-    ]
+    words = [word for sentence in sheet.sentences for word in sentence.words]
     other_columns = {
-        name: [[token, row[index]] for token, (row, _) in enumerate(words) if row[index] != "_"]
+        name: [[token, row[index]] for token, row in enumerate(words) if row[index] != "_"]
         for name, index in columns.items()
         if name not in INTERPRETED and sheet.is_filled(index)
     }
-    markables = _markables(record, words, columns["IDENTITY"])
+    markables = _markables(sheet, columns["IDENTITY"])
+    zeros = {key: markables.pop(key) for key in list(markables) if not markables[key].pieces}
+    warn_of_zeros([zero.line for zero in zeros.values()], record)
     built = {key: _mention(markable, bool(other_columns)) for key, markable in markables.items()}
     mentions = distinct([(built[key], markables[key].line) for key in built], record)
     by_id = built
     if len(mentions) < len(built):
         kept = {mention.extent: mention for mention in mentions}
         by_id = {key: kept[mention.extent] for key, mention in built.items()}
-    links = _links(record, words, columns["BRIDGING"], by_id) if "BRIDGING" in columns else []
-    splits = _splits(record, markables, by_id)
+    links = _links(sheet, columns["BRIDGING"], by_id, zeros) if "BRIDGING" in columns else []
+    splits = _splits(record, markables, by_id, zeros)
     annotated = sheet.annotated()
     if annotated is None:
         annotated = {"mentions", "entities", "split_antecedents"}
@@ -118,31 +127,43 @@ def _values(opening: str) -> dict[str, str]:
     return dict(KEY_VALUE.findall(opening.rstrip("@")))
 
 
-def _markables(
-    record: Record, words: list[tuple[list[str], int]], column: int
-) -> dict[str, _Markable]:
-    """By MarkableID. A bare `)` closes the latest opening; an id that reopens is discontinuous."""
+def _markables(sheet: Sheet, column: int) -> dict[str, _Markable]:
+    """By MarkableID. An id that reopens is discontinuous, and one without pieces has no word."""
     markables: dict[str, _Markable] = {}
-    brackets = Brackets[tuple[_Markable, int]](record, "a markable")
-    for token, (row, line) in enumerate(words):
-        if row[column] == "_":
-            continue
-        for opening, closing, stray in BRACKET.findall(row[column]):
-            if closing:
-                markable, start = brackets.close("", line)
-                markable.pieces.append((start, token + 1))
-            elif stray != "@":
-                values = _values(opening)
-                if "MarkableID" not in values or "EntityID" not in values:
-                    cause = f"expected '(EntityID=…|MarkableID=…' or ')', but found {row[column]!r}"
-                    raise record.error(cause, line)
-                new = _Markable(values, line, token - int(row[ID]))
-                markable = markables.setdefault(values["MarkableID"], new)
-                if markable.values["EntityID"] != values["EntityID"]:
-                    raise record.error(f"{values['MarkableID']} names two markables", line)
-                brackets.open("", (markable, token), line)
-    brackets.finish()
+    opened: list[_Opening] = []
+    token = 0
+    for sentence in sheet.sentences:
+        shift = token - int(sentence.words[0][ID])
+        for line, row in enumerate(sentence.rows, sentence.first_line):
+            end = token + row[ID].isdecimal()
+            for opening, closing, stray in (
+                BRACKET.findall(row[column]) if row[column] != "_" else ()
+            ):
+                if closing:
+                    key, start, _ = _close(opened, closing[:-1], sheet.record, line)
+                    markables[key].pieces += [(start, end)] * (start < end)
+                elif stray != "@":
+                    values = _values(opening)
+                    if "MarkableID" not in values or "EntityID" not in values:
+                        expected = "expected '(EntityID=…|MarkableID=…' or ')'"
+                        raise sheet.record.error(f"{expected}, but found {row[column]!r}", line)
+                    key = values["MarkableID"]
+                    markable = markables.setdefault(key, _Markable(values, line, shift))
+                    if markable.values["EntityID"] != values["EntityID"]:
+                        raise sheet.record.error(f"{key} names two markables", line)
+                    opened.append(_Opening(key, token, line))
+            token = end
+    if opened:
+        raise sheet.record.error("a markable is opened but never closed", opened[0].line)
     return markables
+
+
+def _close(opened: list[_Opening], name: str, record: Record, line: int) -> _Opening:
+    """`m1)` closes the markable of that name, and a bare `)` the latest opening."""
+    for index in reversed(range(len(opened))):
+        if name in ("", opened[index].key):
+            return opened.pop(index)
+    raise record.error(f"{name or 'a markable'} is closed but was never opened", line)
 
 
 def _mention(markable: _Markable, keep_id: bool) -> Mention:
@@ -180,13 +201,15 @@ def _span_inside(ids: str, shift: int, mention: Mention) -> Span | None:
 
 
 def _links(
-    record: Record, words: list[tuple[list[str], int]], column: int, mentions: dict[str, Mention]
+    sheet: Sheet, column: int, mentions: dict[str, Mention], zeros: dict[str, _Markable]
 ) -> list[BridgingLink]:
     """MentionAnchor is trusted over EntityAnchor, which is sometimes another entity's."""
-    links = []
-    for row, line in words:
+    record, links = sheet.record, []
+    for line, row in chain.from_iterable(enumerate(s.rows, s.first_line) for s in sheet.sentences):
         for opening in OPENING.findall(row[column]) if row[column] != "_" else ():
             values = _values(opening)
+            if values.get("MarkableID") in zeros or values.get("MentionAnchor") in zeros:
+                continue
             for key in ("MarkableID", "MentionAnchor"):
                 if values.get(key) not in mentions:
                     raise record.error(f"a link's {key}, {values.get(key)!r}, is no markable", line)
@@ -201,18 +224,24 @@ def _links(
 
 
 def _splits(
-    record: Record, markables: dict[str, _Markable], mentions: dict[str, Mention]
+    record: Record,
+    markables: dict[str, _Markable],
+    mentions: dict[str, Mention],
+    zeros: dict[str, _Markable],
 ) -> list[SplitAntecedent]:
     """ElementOf stands on the antecedents and names an entity. Our PluralID names its mention."""
     entities, elements = defaultdict(list), defaultdict(list)
     for key, markable in markables.items():
         entities[markable.values["EntityID"]].append(mentions[key])
+    wordless = {zero.values["EntityID"] for zero in zeros.values()} - entities.keys()
     for key, markable in markables.items():
         if "ElementOf" not in markable.values:
             continue
         labels = markable.values["ElementOf"].split(",")
         plurals = markable.values.get("PluralID", "").split(",")
         for label, plural in zip(filter(None, labels), chain(plurals, repeat("")), strict=False):
+            if label in wordless:
+                continue
             if label not in entities:
                 cause = f"ElementOf names entity {label}, which has no markable"
                 raise record.error(cause, markable.line)

@@ -1,7 +1,7 @@
 """Writing CoNLL-UA. Status, Head, PluralID, Score and Rule are keys of ours."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
@@ -108,7 +108,11 @@ class _Annotation:
             pieces += [(part, opening) for part in mention.extent]
             seen.add(label)
         anchored = [(link.anaphor.extent[0], self._bridging(link)) for link in links]
-        return {"IDENTITY": _nest(pieces, reopen=True), "BRIDGING": _nest(anchored, reopen=False)}
+        nested = _nested(pieces, reopen=True)
+        if len(nested) > len(pieces):
+            outcome = "the later is written as adjacent parts, which other scorers do not rejoin"
+            self._losses.note(self._document, "crossing mentions", outcome)
+        return {"IDENTITY": _cells(nested), "BRIDGING": _cells(_nested(anchored, reopen=False))}
 
     def _identity(self, mention: Mention, repeated: bool, plurals: list[Mention]) -> str:
         attributes = self._losses.text_attributes(self._document, mention)
@@ -153,29 +157,34 @@ def _encode(value: str) -> str:
     return encode(value, UNSAFE_IN_VALUE)
 
 
-def _nest(pieces: list[tuple[Span, str]], reopen: bool) -> dict[int, str]:
-    """Each token's brackets. A `)` closes the latest opening, so brackets cannot cross.
+def _nested(pieces: list[tuple[Span, str]], reopen: bool) -> list[tuple[Span, str]]:
+    """The pieces, cut so that none cross, because a `)` closes the latest opening.
 
     Of `a b` and `b c`, the second closes with the first after `b`. With `reopen` it opens again at
-    `c`, as the part of a discontinuous markable does, and the reader joins the two.
+    `c`, as the part of a discontinuous markable does, and our reader joins the two.
     """
     starting = defaultdict(list)
     for (start, end), opening in pieces:
         starting[start].append((end, opening))
-    cells, stack = {}, list[tuple[int, str]]()
-    ending = Counter[int]()
+    nested, ends = [], list[int]()
     for token in range(max((end for (_, end), _ in pieces), default=0)):
-        cell = ""
+        while ends and ends[-1] <= token:
+            ends.pop()
         for end, opening in sorted(starting.pop(token, ()), key=lambda piece: -piece[0]):
-            cell += f"({opening}"
-            stack.append((end, opening))
-            ending[end] += 1
-        while ending[token + 1]:
-            end, opening = stack.pop()
-            cell += ")"
-            ending[end] -= 1
-            if end > token + 1 and reopen:
-                starting[token + 1].append((end, opening))
-        if cell:
-            cells[token] = cell
+            ends.append(min([end, *ends[-1:]]))
+            nested.append(((token, ends[-1]), opening))
+            if ends[-1] < end and reopen:
+                starting[ends[-1]].append((end, opening))
+    return nested
+
+
+def _cells(nested: list[tuple[Span, str]]) -> dict[int, str]:
+    """Closers come first, as in `)(…)`: the official scorer takes `(…))` for part of a value."""
+    cells: dict[int, str] = defaultdict(str)
+    for (start, end), opening in nested:
+        if end - start == 1:
+            cells[start] += f"({opening})"
+        else:
+            cells[start] += f"({opening}"
+            cells[end - 1] = f"){cells[end - 1]}"
     return cells

@@ -40,8 +40,13 @@ def annotated_comment(document: Document) -> str:
 
 def text_comment(document: Document, sentence: int) -> str:
     start, end = document.sentence_starts[sentence : sentence + 2]
-    text = document.text[document.offsets[start][0] : document.offsets[end - 1][1]]
-    return f"# text = {escape_phrase(' '.join(text.split()))}"
+    offsets = document.offsets
+    words = (
+        " " * (token > start and offsets[token][0] > offsets[token - 1][1])
+        + escape_phrase(document.tokens[token])
+        for token in range(start, end)
+    )
+    return f"# text = {''.join(words)}"
 
 
 def speaker_of(document: Document, sentence: int, losses: Losses) -> str:
@@ -89,4 +94,8 @@ def _spacing(document: Document, token: int) -> str:
 
 
 def _named_spaces(gap: str) -> str:
-    return "".join(SPACE_NAMES.get(space) or f"\\u{ord(space):04X}" for space in gap)
+    return "".join(SPACE_NAMES.get(space) or _code(ord(space)) for space in gap)
+
+
+def _code(point: int) -> str:
+    return f"\\u{point:04X}" if point <= 0xFFFF else f"\\U{point:08X}"

@@ -1,0 +1,120 @@
+"""Keeping a command's output from replacing its input, or from being read back as input."""
+
+import os
+import stat
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from bridging_plugin.document import Document
+from bridging_plugin.errors import BridgingError, InputError, LossWarning
+from bridging_plugin.formats.folders import would_be_read
+from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.registry import CORPORA, describe, format_of_name
+from bridging_plugin.locations import final_target, open_output, user_path
+
+
+def refuse_to_replace(output: str | None, sources: Iterable[str | Path]) -> None:
+    """For an output that holds none of its `sources`: it may not be one, or be read with one."""
+    destination = Destination(output)
+    for source in sources:
+        path = None if source == "-" else user_path(source)
+        if destination.is_file(path):
+            raise destination.refusal()
+        if path is not None and destination.lies_in(path) and format_of_name(Path(output or "")):
+            raise destination.refusal(f"would be read as part of {source}")
+
+
+class Destination:
+    """Where a command's results go: the file that `-o` names, or else standard output."""
+
+    def __init__(self, output: str | None) -> None:
+        self._output = output
+        target = None if output in (None, "-") else final_target(user_path(str(output)))
+        self._replaced = target if isinstance(target, Path) else None
+        self._status = _file_status(sys.stdout if target is None else target)
+        self._in_place = False
+        self._in_folder = False
+        self._unaccounted: set[str] = set()
+
+    def is_file(self, path: Path | None) -> bool:
+        """Whether the output is this file, under any name. `None` is standard input."""
+        if self._status is None:
+            return False
+        other = _file_status(path or sys.stdin)
+        return other is not None and os.path.samestat(self._status, other)
+
+    def lies_in(self, folder: Path) -> bool:
+        return (
+            self._replaced is not None and Path(os.path.realpath(folder)) in self._replaced.parents
+        )
+
+    def leaves_out(self, file: Path) -> bool:
+        """Whether a file that was found in an input folder is the output."""
+        found = self.is_file(file)
+        self._in_folder |= found
+        return found
+
+    def refusal(
+        self, cause: str = "is an input too, and the output cannot hold it"
+    ) -> BridgingError:
+        name = self._output or "the file behind standard output"
+        return BridgingError(f"{name} {cause}: write to another file")
+
+    def check(self, reading: Reading, format: str) -> None:
+        """Refuse at once what would lose an input, if documents are written in `format`."""
+        file = self._replaced
+        for path, own_format in reading.inputs:
+            if self.is_file(path):
+                found = file and reading.format_of(file)
+                if not found or format not in describe(found).kept_by:
+                    raise self.refusal()
+                self._in_place = True
+            elif path and own_format in CORPORA and self.lies_in(path) and _fits_a_corpus(file):
+                raise self.refusal(f"could be taken for a file of the corpus in {path}")
+        if file and self._in_folder and not self._in_place and file.stat().st_size:
+            self._expect_earlier_output(file, reading, format)
+
+    def _expect_earlier_output(self, file: Path, reading: Reading, format: str) -> None:
+        """A file in an input folder may go only if the other inputs make its documents anew."""
+        if not would_be_read(file, reading.format):
+            return
+        if reading.format_of(file) != format or describe(format).report_header:
+            raise self.refusal()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._unaccounted = {document.id for document in Reading([file], format)}
+        except InputError:
+            raise self.refusal() from None
+
+    def account_for(self, document: Document) -> None:
+        self._unaccounted.discard(document.id)
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """As `open_output`, but the old file stays if it turns out to hold more than the new."""
+        with open_output(self._output) as stream, warnings.catch_warnings():
+            if self._in_place:
+                warnings.simplefilter("error", LossWarning)
+            try:
+                yield stream
+            except LossWarning as loss:
+                raise self.refusal(f"is an input too, and would lose something ({loss})") from None
+            if self._unaccounted:
+                missing = min(self._unaccounted)
+                raise self.refusal(f"is in an input folder, and alone has the document {missing!r}")
+
+
+def _fits_a_corpus(file: Path | None) -> bool:
+    return file is not None and format_of_name(file, None) in (None, "conll")
+
+
+def _file_status(place: Any) -> os.stat_result | None:
+    """Of a path, descriptor or stream, if it is a regular file: a terminal is no input to lose."""
+    with suppress(OSError, ValueError, AttributeError):
+        status = os.stat(place if isinstance(place, Path | int) else place.fileno())  # noqa: PTH116
+        return status if stat.S_ISREG(status.st_mode) else None
+    return None

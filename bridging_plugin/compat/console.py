@@ -1,0 +1,94 @@
+"""Training shows progress, warnings and results on the console. Its `out.log` has everything."""
+
+import logging
+import os
+import shutil
+import sys
+from typing import Any
+
+from allennlp.commands.train import TrainModel
+from allennlp.common import logging as common_logging
+from allennlp.common import tqdm
+from allennlp.training.callbacks import ConsoleLoggerCallback
+
+logger = logging.getLogger(__name__)
+
+_SHOWN = ("archiving weights", "Ran out of patience")
+_SECONDS_BETWEEN_LOGGED_BARS = 10
+
+_prepare_logging = common_logging.prepare_global_logging
+_progress_bar = tqdm.Tqdm.tqdm
+_on_epoch = ConsoleLoggerCallback.on_epoch
+_finish = TrainModel.finish
+
+
+def patch() -> None:
+    common_logging.prepare_global_logging = _prepare_quiet_logging
+    tqdm.Tqdm.tqdm = staticmethod(_passing_progress_bar)
+    ConsoleLoggerCallback.on_epoch = _log_epoch
+    TrainModel.finish = _finish_and_log_results
+
+
+def quieten() -> None:
+    """Filter what the root logger prints, unless the user has asked AllenNLP for a level."""
+    if os.environ.get("ALLENNLP_DEBUG") or os.environ.get("ALLENNLP_LOG_LEVEL"):
+        return
+    for handler in logging.getLogger().handlers:
+        if type(handler) is logging.StreamHandler:
+            handler.addFilter(_is_shown)
+            handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+
+
+def _is_shown(record: logging.LogRecord) -> bool:
+    return (
+        record.levelno >= logging.WARNING
+        or not record.name.startswith(("allennlp", "cached_path", "httpx", "root"))
+        or str(record.msg).startswith(_SHOWN)
+    )
+
+
+def _prepare_quiet_logging(serialization_dir: Any, *arguments: Any, **options: Any) -> None:
+    _prepare_logging(serialization_dir, *arguments, **options)
+    quieten()
+    logger.info("Training in %s, which has the whole log", serialization_dir)
+
+
+class _BarsToLog:
+    def write(self, text: str) -> None:
+        if line := tqdm.replace_cr_with_newline(text).strip():
+            tqdm.logger.info(line)
+
+    def flush(self) -> None:
+        pass
+
+
+def _passing_progress_bar(*arguments: Any, **options: Any) -> Any:
+    """A bar fits the terminal and vanishes when done. Without a terminal, it is only logged."""
+    defaults: dict[str, Any]
+    if common_logging.FILE_FRIENDLY_LOGGING:
+        defaults = {}
+    elif sys.stderr.isatty():
+        defaults = {"leave": False, "ncols": shutil.get_terminal_size().columns - 1}
+    else:
+        defaults = {"file": _BarsToLog(), "mininterval": _SECONDS_BETWEEN_LOGGED_BARS}
+    return _progress_bar(*arguments, **(defaults | options))
+
+
+def _log_epoch(
+    callback: Any, trainer: Any, metrics: dict[str, Any], epoch: int, **options: Any
+) -> None:
+    _on_epoch(callback, trainer, metrics=metrics, epoch=epoch, **options)
+    watched = [f"validation_{name}" for _, name in trainer._metric_tracker.tracked_metrics]
+    names = [name for name in ("training_loss", *watched) if name in metrics]
+    figures = "".join(f", {name} {metrics[name]:.4f}" for name in names)
+    logger.info("Epoch %d/%d%s", epoch, trainer._num_epochs - 1, figures)
+
+
+def _finish_and_log_results(run: Any, metrics: dict[str, Any]) -> None:
+    _finish(run, metrics)
+    results = [
+        f"\n  {name}: {round(value, 4)}"
+        for name, value in metrics.items()
+        if name.startswith(("best_", "test_")) and isinstance(value, int | float)
+    ]
+    logger.info("Results, which metrics.json has in full:%s", "".join(results))

@@ -1,0 +1,90 @@
+"""Which files of a folder are read, and the names that their documents go by."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from bridging_plugin.errors import InputError, warn
+from bridging_plugin.formats.conll.reader import best_versions
+from bridging_plugin.formats.registry import format_of_header, format_of_name, is_report
+
+# With more in its name, only capitals mark a notice: `GUM-LICENSE`, but not `drivers_license`.
+NOTICE = re.compile(r"(?i:readme|licen[cs]e|copying)|(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?")
+NUMBERED = re.compile(r"(.*)-[0-9]+")
+MOST_NAMED = 5
+
+
+def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]) -> list[Path]:
+    """The files with the extension of `format`, or of any format; failing that, the others.
+
+    One warning counts what is passed over, except for hidden files and the command's own output.
+    """
+    entries = [entry for entry in _walk(folder) if not is_output(entry)]
+    files = [entry for entry in entries if os.path.isfile(entry)]  # noqa: PTH113
+    chosen = [file for file in files if would_be_read(file, format)]
+    if format is not None and not chosen:
+        chosen = [file for file in files if not _is_notice(file)]
+    if not chosen:
+        hint = "; if its files have unusual extensions, name their format with --from"
+        raise InputError(f"no documents in this folder{hint if files else ''}", str(folder))
+    chosen = best_versions(chosen)
+    if others := sorted(set(entries) - set(chosen)):
+        names = [str(other.relative_to(folder)) for other in others[:MOST_NAMED]]
+        listed = ", ".join(names + ["..."] * (len(others) > MOST_NAMED))
+        what = "file or folder" if len(others) == 1 else "files or folders"
+        warn(f"passed over {len(others):,} {what} ({listed}); name one to read it", str(folder))
+    return chosen
+
+
+def would_be_read(file: Path, format: str | None) -> bool:
+    """Whether a file in a folder is taken for documents of `format`, or of any format."""
+    named, header = format_of_name(file), _first_line(file)
+    if _is_notice(file) or is_report(header):
+        return False
+    if format is not None:
+        return named == format
+    return named is not None or format_of_header(header) not in (None, "jsonl")
+
+
+def distinct_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Each file's stem or, where stems clash, as much of its path as tells it from the others."""
+    # The second document of `notes.csv` is `notes-2`, which `notes-2.csv` must leave to it.
+    numbering = {file.stem for file in files if format_of_name(file) not in ("text", "gum")}
+    options = {file: _names(file, numbering) for file in files}
+    uses = Counter(name for names in options.values() for name in set(names))
+    return {
+        file: next((name for name in names if uses[name] == 1), file.stem)
+        for file, names in options.items()
+    }
+
+
+def _names(file: Path, numbering: set[str]) -> list[str]:
+    folders = file.absolute().parent.parts[1:]
+    numbered = NUMBERED.fullmatch(file.stem)
+    endings = [file.name] if numbered and numbered[1] in numbering else [file.stem, file.name]
+    starts = range(len(folders), -1, -1)
+    return ["/".join([*folders[start:], ending]) for ending in endings for start in starts]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """What is not hidden, in sorted order. A linked or unreadable folder stands for itself."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if os.access(entry, os.R_OK | os.X_OK) and not entry.is_symlink() and entry.is_dir():
+            yield from _walk(entry)
+        else:
+            yield entry
+
+
+def _is_notice(file: Path) -> bool:
+    return bool(NOTICE.fullmatch(file.stem)) and format_of_name(file) in (None, "text")
+
+
+def _first_line(file: Path) -> str:
+    if not os.access(file, os.R_OK):
+        return ""
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.readline(1000).rstrip("\n")

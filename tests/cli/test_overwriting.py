@@ -1,0 +1,103 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from bridging_plugin.cli.main import main
+from bridging_plugin.cli.overwriting import refuse_to_replace
+from bridging_plugin.errors import BridgingError
+
+ROW = "\t_\t_\t_\t_\t_\t_\t_\t"
+FILES = {
+    "a.txt": "Ana rowed.",
+    "b.csv": "text\nThe mast fell.\n",
+    "c.jsonl": '{"id": "own", "text": "Hi"}\n',
+    "e.conllu": f"1\tHi{ROW}_\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("d").mkdir()
+    for name, content in FILES.items():
+        Path("d", name).write_text(content)
+    Path("link.txt").symlink_to("d/a.txt")
+
+
+def contents():
+    return {file.name: file.read_text() for file in Path("d").iterdir()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict d/a.txt -o d/a.txt",
+        "predict d/b.csv -o d/../d/b.csv",
+        "predict d/a.txt -o link.txt",
+        "predict d/a.txt --model d/e.conllu -o d/e.conllu",
+        "convert d/c.jsonl --to conll -o d/c.jsonl",
+        "convert d/c.jsonl d/a.txt -o d/a.txt",
+        "convert d -o d/a.txt",
+        "convert d -o d/b.csv",
+        "convert d -o d/c.jsonl",
+        "convert d -o d/e.conllu",
+    ],
+)
+def test_an_input_is_never_lost(command, capsys):
+    assert main(command.split()) == 1
+    assert "write to another file" in capsys.readouterr().err
+    assert contents() == FILES
+
+
+def test_nor_through_the_standard_streams(monkeypatch):
+    with Path("d/a.txt").open() as stream:
+        monkeypatch.setattr("sys.stdin", stream)
+        assert main(["convert", "-", "-o", "d/a.txt"]) == 1
+    with Path("d/c.jsonl").open("a") as stream, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", stream)
+        assert main(["convert", "d/c.jsonl", "--to", "jsonl"]) == 1
+    assert contents() == FILES
+
+
+@pytest.mark.parametrize(("name", "text"), [("c.jsonl", '"own"'), ("e.conllu", "1\tHi")])
+def test_in_place_is_fine_where_the_output_holds_the_input(name, text):
+    assert main(["convert", f"d/{name}", "-o", f"d/{name}"]) == 0
+    assert text in contents()[name] != FILES[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "more"), [("c.jsonl", "{broken\n"), ("e.conllu", f"1.1\t_{ROW}Entity=(e1)\n")]
+)
+def test_but_not_if_something_is_left_out(name, more, capsys):
+    Path("d", name).write_text(FILES[name] + more)
+    assert main(["convert", f"d/{name}", "-o", f"d/{name}", "--skip-bad"]) == 1
+    assert "would lose something" in capsys.readouterr().err
+    assert contents()[name] == FILES[name] + more
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "txt", "conllu", "conll", "ua"])
+def test_an_output_in_an_input_folder_is_the_same_twice(suffix):
+    results = []
+    for _ in range(2):
+        assert main(["convert", "d", "-o", f"d/links.{suffix}"]) == 0
+        results.append(contents())
+    assert results[0] == results[1]
+
+
+def test_lists_of_links_are_not_taken_for_texts(capsys):
+    for name in ("d/links.csv", "d/links.txt"):
+        main(["convert", "d", "-o", name])
+    capsys.readouterr()
+    main(["stats", "d", "--json"])
+    output, messages = capsys.readouterr()
+    assert json.loads(output)["documents"] == len(FILES)
+    assert "(links.csv, links.txt)" in messages
+
+
+def test_a_report_may_not_replace_or_join_its_sources():
+    for output in ("d/c.jsonl", "link.txt", "d/new.csv"):
+        with pytest.raises(BridgingError, match="write to another file"):
+            refuse_to_replace(output, ["d/c.jsonl", "d/a.txt", "d"])
+    for output in (None, "d/page.html", "new.csv"):
+        refuse_to_replace(output, ["d", "-"])
