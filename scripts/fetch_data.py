@@ -53,6 +53,14 @@ CORPORA = {
     "gum-conllu": Corpus(  # Release V11.1.0.
         "https://github.com/amir-zeldes/gum", "72ce5ac", ["dep/GUM_*.conllu"], None, gum_split
     ),
+    # GNOME and Pear Stories, which stay zipped. ARRAU_DIR is for the licensed release.
+    "arrau": Corpus(
+        "https://github.com/arrauproject/data",
+        "764d5e53c10656ff1858503c1d32752b03241174",
+        ["ARRAU2.1_Gnome_Subset2.zip", "ARRAU2.1_Pear_Stories.zip", "LICENSE"],
+        None,
+        lambda file, data: ".",
+    ),
 }
 
 

@@ -2,24 +2,19 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from pathlib import Path
 
-from bridging_plugin.cli.files import add_output_path
 from bridging_plugin.cli.reports import percent, table
-from bridging_plugin.cli.scoring_options import (
-    add_scoring_arguments,
-    at_least,
-    read_paired,
-    score_settings,
-)
-from bridging_plugin.command_line import Report, write_report
+from bridging_plugin.cli.scoring_options import Paired, add_scoring_arguments
+from bridging_plugin.command_line import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.registry import format_of_name
-from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import analyze_errors
+from bridging_plugin.scoring.analysis import collect_cases
+from bridging_plugin.scoring.case_table import in_context, write_cases
 from bridging_plugin.viewer import write_error_page
 
+BY_EXTENSION = ("csv", "html")
 # Each kind of error, with its title and the anaphors that it is a share of.
 KINDS = {
     "missed": ("Missed anaphors (recall errors)", "gold"),
@@ -47,26 +42,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         dest="output_format",
-        choices=("text", "html"),
-        help="html draws gold against predicted (default: html if PATH ends so, else text)",
+        choices=("text", *BY_EXTENSION),
+        help="csv has a row per anaphor, and html draws gold against predicted "
+        "(default: by the extension of PATH, else text)",
     )
-    add_output_path(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    format = arguments.output_format or format_of_name(Path(arguments.output or ""), ("html",))
+    format = arguments.output_format or format_of_name(Path(arguments.output or ""), BY_EXTENSION)
     if arguments.json and format is not None:
         raise BridgingError(f"the output is either JSON or {format}; leave out --json")
-    settings = score_settings(arguments)
-    pairs = read_paired(arguments, arguments.predicted)
-    with open_output(arguments.output) as stream, redirect_stdout(stream):
+    pairs = Paired(arguments, arguments.predicted)
+    with pairs.output() as stream:
         if format == "html":
             documents = list(pairs)
-            analyze_errors(documents, settings)  # For its checks of what is annotated.
-            write_error_page(documents, settings, stream)
+            collect_cases(documents, pairs.settings)  # For its checks of what is annotated.
+            write_error_page(documents, pairs.settings, stream)
+        elif format == "csv":
+            cases = collect_cases(pairs, pairs.settings)
+            write_cases(cases, pairs.settings.signature, stream)
         else:
-            analysis = analyze_errors(pairs, settings, examples=arguments.examples)
-            write_report({"signature": settings.signature, **analysis}, arguments.json, _text)
+            analysis = analyze_errors(pairs, pairs.settings, examples=arguments.examples)
+            write_report({"signature": pairs.settings.signature, **analysis}, arguments.json, _text)
     return 0
 
 
@@ -114,4 +111,4 @@ def _example(case: Report) -> Iterator[str]:
 
 
 def _in_context(excerpt: Report) -> str:
-    return " ".join("{before}[{text}]{after}".format_map(excerpt).split())
+    return in_context(excerpt["before"], excerpt["text"], excerpt["after"])

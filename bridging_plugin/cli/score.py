@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from bridging_plugin.cli.reports import percent, table
 from bridging_plugin.cli.scoring_options import (
+    Paired,
     add_sampling_arguments,
     add_scoring_arguments,
-    read_paired,
-    score_settings,
 )
 from bridging_plugin.command_line import Report, write_report
 from bridging_plugin.errors import BridgingError
@@ -29,6 +28,8 @@ TITLES = {
     "b3": "B-cubed",
     "ceafe": "CEAF-e",
     "conll": "CoNLL",
+    "ceafm": "CEAF-m",
+    "lea": "LEA",
     "coreference_recognition": "Coreference recognition",
 }
 
@@ -42,11 +43,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = score_settings(arguments)
-    by_id = {
-        gold.id: count_document(gold, predicted, settings)
-        for gold, predicted in read_paired(arguments, arguments.predicted)
-    }
+    pairs = Paired(arguments, arguments.predicted)
+    with pairs.output():
+        report = _report(pairs, arguments)
+        write_report(report, arguments.json, lambda report: _text(report, arguments.confusion))
+    return 0
+
+
+def _report(pairs: Paired, arguments: argparse.Namespace) -> Report:
+    by_id = {gold.id: count_document(gold, predicted, pairs.settings) for gold, predicted in pairs}
     # Sorted, so that the order of a file changes no interval.
     documents = [by_id[name] for name in sorted(by_id)]
     total = pool(documents)
@@ -56,14 +61,12 @@ def run(arguments: argparse.Namespace) -> int:
             f"nothing to score: {arguments.gold} and {arguments.predicted} share no annotated layer"
         )
     warn_of_gaps(total)
-    report = {
-        "signature": settings.signature,
+    return {
+        "signature": pairs.settings.signature,
         **scores,
         "intervals": bootstrap_intervals(documents, rounds=arguments.rounds, seed=arguments.seed),
         "bootstrap": {"level": 0.95, "rounds": arguments.rounds, "seed": arguments.seed},
     }
-    write_report(report, arguments.json, lambda report: _text(report, arguments.confusion))
-    return 0
 
 
 def _text(report: Report, confusion: bool) -> Iterator[str]:

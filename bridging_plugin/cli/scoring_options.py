@@ -1,23 +1,31 @@
-"""The options and the reading that `score`, `compare` and `errors` share."""
+"""The options, the reading and the output that `score`, `compare` and `errors` share."""
 
 import argparse
 from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
+from bridging_plugin.cli.files import add_output_path
+from bridging_plugin.cli.values import score
 from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Document
-from bridging_plugin.errors import BridgingError
+from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import READABLE, read_documents
+from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import ScoreSettings, pair_documents
+from bridging_plugin.scoring.settings import MATCHES
 
 
 def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> None:
-    """Add GOLD, a positional argument per system, their formats, the settings and --json."""
+    """Add GOLD, a positional argument per system, their formats, the settings and the output."""
     source = "a file, a folder, or - for standard input"
     parser.add_argument("gold", metavar="GOLD", help=source)
     for name in systems:
         parser.add_argument(name, metavar=name.upper(), help="the same documents, as predicted")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_output_path(parser)
 
     group = parser.add_argument_group(
         "formats", f"One of {', '.join(READABLE)}; by default, by extension or header."
@@ -42,7 +50,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> Non
     group = parser.add_argument_group("settings", "Each is shown in the signature.")
     group.add_argument(
         "--match",
-        choices=("exact", "head"),
+        choices=MATCHES,
         default="exact",
         help="what a predicted mention must share with a gold one (default: exact)",
     )
@@ -62,6 +70,12 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> Non
         action="store_true",
         help="an oracle: drop false anaphors that are coreferent in GOLD",
     )
+    group.add_argument(
+        "--threshold",
+        type=score,
+        metavar="SCORE",
+        help="leave out predicted links with a lower score",
+    )
 
 
 def add_sampling_arguments(parser: argparse.ArgumentParser, rounds: int, purpose: str) -> None:
@@ -77,26 +91,47 @@ def add_sampling_arguments(parser: argparse.ArgumentParser, rounds: int, purpose
     )
 
 
-def score_settings(arguments: argparse.Namespace) -> ScoreSettings:
-    return ScoreSettings(
-        singletons=arguments.singletons,
-        match=arguments.match,
-        gold_coreference_filter=arguments.gold_coreference_filter,
-        event_antecedents=arguments.event_antecedents,
-    )
-
-
-def read_paired(arguments: argparse.Namespace, *systems: str) -> Iterator[tuple[Document, ...]]:
+class Paired:
     """Each gold document with its predictions, from each of the `systems`' sources."""
-    if [arguments.gold, *systems].count("-") > 1:
-        raise BridgingError("only one input can be - (standard input)")
 
-    def read(source: str, format: str | None) -> Iterator[Document]:
-        format = format or arguments.input_format
-        return read_documents(source, format, ontonotes=arguments.ontonotes)
+    def __init__(self, arguments: argparse.Namespace, *systems: str) -> None:
+        self._sources = [arguments.gold, *systems]
+        if self._sources.count("-") > 1:
+            raise BridgingError("only one input can be - (standard input)")
+        self._output: str | None = arguments.output
+        self.settings = ScoreSettings(
+            singletons=arguments.singletons,
+            match=arguments.match,
+            gold_coreference_filter=arguments.gold_coreference_filter,
+            event_antecedents=arguments.event_antecedents,
+            threshold=arguments.threshold,
+        )
+        """Their signature is final only once every document has been read."""
 
-    return pair_documents(
-        read(arguments.gold, arguments.gold_format),
-        *(read(source, arguments.predicted_format) for source in systems),
-        ignore_words=arguments.ignore_words,
-    )
+        def read(source: str, format: str | None) -> Iterator[Document]:
+            format = format or arguments.input_format
+            return read_documents(source, format, ontonotes=arguments.ontonotes)
+
+        self._groups = pair_documents(
+            read(arguments.gold, arguments.gold_format),
+            *(read(source, arguments.predicted_format) for source in systems),
+            ignore_words=arguments.ignore_words,
+            on_aligned=self._note_alignment,
+        )
+
+    def __iter__(self) -> Iterator[tuple[Document, ...]]:
+        unscored = 0
+        for group in self._groups:
+            unscored += sum(link.score is None for x in group[1:] for link in x.bridging or ())
+            yield group
+        if unscored and self.settings.threshold is not None:
+            warn(f"--threshold keeps the predicted links that have no score: {unscored:,}")
+
+    @contextmanager
+    def output(self) -> Iterator[TextIO]:
+        """Where -o says, which is also standard output for the time being."""
+        with open_output(self._output) as stream, redirect_stdout(stream):
+            yield stream
+
+    def _note_alignment(self) -> None:
+        self.settings = replace(self.settings, by_characters=True)

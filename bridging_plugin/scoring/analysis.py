@@ -76,13 +76,8 @@ def _cases(matching: Matching) -> list[Case]:
     ]
 
 
-def analyze_errors(
-    pairs: Iterable[Sequence[Document]],
-    settings: ScoreSettings = DEFAULT_SETTINGS,
-    *,
-    examples: int = 3,
-) -> dict[str, Any]:
-    """Group the errors of (gold, predicted) pairs, with `examples` cases of each kind."""
+def collect_cases(pairs: Iterable[Sequence[Document]], settings: ScoreSettings) -> list[Case]:
+    """The cases of (gold, predicted) pairs, of which both sides must annotate bridging."""
     counts: Counts = Counter()
     cases: list[Case] = []
     for gold, predicted in pairs:
@@ -91,6 +86,17 @@ def analyze_errors(
         cases += _cases(matching)
     require_layer(counts, "bridging")
     warn_of_gaps(counts, "resolution")
+    return cases
+
+
+def analyze_errors(
+    pairs: Iterable[Sequence[Document]],
+    settings: ScoreSettings = DEFAULT_SETTINGS,
+    *,
+    examples: int = 3,
+) -> dict[str, Any]:
+    """Group the errors of (gold, predicted) pairs, with `examples` cases of each kind."""
+    cases = collect_cases(pairs, settings)
     resolved, missed, spurious, wrong = (
         [case for case in cases if case.outcome == outcome]
         for outcome in ("resolved", "missed", "spurious", "wrong_antecedent")
@@ -100,8 +106,8 @@ def analyze_errors(
     recognized = _by_distance(case.gold_distance for case in resolved + wrong)
     wrong_distances = _by_distance(case.gold_distance for case in wrong)
     return {
-        "gold_anaphors": counts["recognition.gold"],
-        "predicted_anaphors": counts["recognition.predicted"],
+        "gold_anaphors": len(resolved + missed + wrong),
+        "predicted_anaphors": len(resolved + spurious + wrong),
         "resolved": len(resolved),
         "missed": _group(missed, examples, **_by_status(missed)),
         "spurious": _group(spurious, examples, **_by_status(spurious)),

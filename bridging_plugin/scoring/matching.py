@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.formats.threshold import above
 from bridging_plugin.heads import find_head
 from bridging_plugin.scoring.assignment import best_cells
 from bridging_plugin.scoring.settings import ScoreSettings
@@ -26,6 +27,8 @@ class Matching:
     """
 
     def __init__(self, gold: Document, predicted: Document, settings: ScoreSettings) -> None:
+        if settings.threshold is not None:
+            predicted = above(predicted, settings.threshold)
         self.gold = gold
         self.predicted = predicted
         self.settings = settings

@@ -21,6 +21,8 @@ class ScoreSettings:
     """An oracle: forgive false anaphors that gold annotation shows to be coreferent."""
     event_antecedents: bool = False
     """Whether the system may offer, as a mention, an antecedent that is none in the corpus."""
+    threshold: float | None = None
+    """Predicted links with a lower score are left out."""
     by_characters: bool = False
     """For the signature alone: whether `pair_documents` had to align any document's tokens."""
 
@@ -36,6 +38,7 @@ class ScoreSettings:
             "singletons": "yes" if self.singletons else "no",
             "events": "allowed" if self.event_antecedents else "harsh",
             "filter": "gold-coreference-oracle" if self.gold_coreference_filter else "none",
+            "threshold": self.threshold,
             "align": "characters" if self.by_characters else None,
             "version": VERSION,
         }

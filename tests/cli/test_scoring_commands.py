@@ -1,5 +1,6 @@
 """`bridging score`, `compare` and `errors`, on one story with three systems' annotations."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -158,12 +159,14 @@ def test_refusals_take_one_line(bridging, write, command, message):
         ("--swap document", "document", 0.5, 2 / 8),
         ("--metric recognition", "mention", 0.5, 2 / 64),
         ("--metric conll", "document", 0, 1),
+        ("--metric lea", "document", 0, 1),
     ],
 )
 def test_compare(bridging, options, swap, difference, p_value):
     result = json.loads(bridging(f"compare gold.jsonl good.jsonl poor.jsonl --json {options}").out)
     assert (result["swap"], result["p_value"]) == (swap, p_value)
     assert result["difference"] == pytest.approx(difference)
+    assert result["interval"] == pytest.approx([difference] * 2)  # The documents are alike.
 
 
 def test_compare_as_text(bridging):
@@ -172,6 +175,7 @@ def test_compare_as_text(bridging):
         "A: 0.00 poor.jsonl",
         "B: 50.00 good.jsonl",
         "Difference: -50.00 A - B",
+        "Interval: -50.00 to -50.00 95%, by resampling documents",
         "p-value: 0.25 two-sided; swaps per document, exact, 8 in all",
     ]
 
@@ -219,10 +223,68 @@ def test_words_can_be_ignored_but_not_their_number(bridging, write):
     assert "16 and 17 tokens" in bridging(command, status=1).err
 
 
-def test_errors_as_a_page_or_into_a_file(bridging, tmp_path):
+def test_errors_as_a_page(bridging, tmp_path):
     page = bridging("errors gold.jsonl poor.jsonl --to html").out
     assert "<title>Bridging errors: 3 documents</title>" in page
     assert bridging("errors gold.jsonl poor.jsonl -o errors.html").out == ""
     assert (tmp_path / "errors.html").read_text(encoding="utf-8") == page
-    bridging("errors gold.jsonl poor.jsonl -o errors.txt")
-    assert (tmp_path / "errors.txt").read_text() == bridging("errors gold.jsonl poor.jsonl").out
+
+
+COMMANDS = pytest.mark.parametrize(
+    "command", ["score gold.jsonl", "errors gold.jsonl", "compare gold.jsonl poor.jsonl"]
+)
+
+
+@COMMANDS
+def test_other_tokens_give_the_same_result_under_another_signature(bridging, write, command):
+    records = [record("good", id) for id in "xyz"]
+    records[1]["text"] = "Ana bought a boat.\n\nThe mast was cracked. The sail hid the sun."
+    records[1]["sentences"][2][-3:-1] = ["the sun"]
+    records[1]["mentions"][SUN]["end"] = 14
+    write("recut.jsonl", records)
+    same, recut = (
+        json.loads(bridging(f"{command} {x}.jsonl --json").out) for x in ("good", "recut")
+    )
+    assert recut.pop("signature") == same.pop("signature").replace("|v", "|align:characters|v")
+    # Examples quote the gold text, and here the common tokens are the gold ones.
+    assert recut == same
+
+
+@COMMANDS
+def test_a_threshold_scores_what_convert_would_keep(bridging, write, command):
+    records = [record("good", id) for id in "xyz"]
+    for links in (x["bridging"] for x in records):
+        links[0]["score"], links[1]["score"] = 0.5, 0.4
+    write("scored.jsonl", records)
+    bridging("convert scored.jsonl --threshold 0.5 -o kept.jsonl")
+    whole, kept, cut = (
+        json.loads(bridging(f"{command} {rest} --json").out)
+        for rest in ("scored.jsonl", "kept.jsonl", "scored.jsonl --threshold 0.5")
+    )
+    assert kept != whole
+    assert cut.pop("signature") == kept.pop("signature").replace("|v", "|threshold:0.5|v")
+    assert cut == kept
+    assert "that have no score" in bridging(f"{command} good.jsonl --threshold 0.5").err
+
+
+def test_errors_as_a_table(bridging, write, tmp_path):
+    for system in ("gold", "poor"):
+        changed = record(system, "=x")
+        changed["sentences"][0][0] = '@Ana,"'
+        write(f"{system}.jsonl", [changed])
+    bridging("errors gold.jsonl poor.jsonl -o errors.csv")
+    with (tmp_path / "errors.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [list(row.values())[:5] for row in rows] == [
+        ["'=x", "missed", "The mast", "a boat", ""],
+        ["'=x", "wrong_antecedent", "The sail", "a boat", "'@Ana,\""],
+        ["'=x", "spurious", "the sun", "", "a boat"],
+    ]
+    columns = ["gold_type", "gold_distance", "anaphor_context", "anaphor_start_char"]
+    assert [rows[0][name] for name in columns] == ["part", "1", "[The mast] was cracked .", "23"]
+
+
+@COMMANDS
+def test_the_report_goes_to_a_file(bridging, tmp_path, command):
+    assert bridging(f"{command} good.jsonl -o report.txt").out == ""
+    assert (tmp_path / "report.txt").read_text() == bridging(f"{command} good.jsonl").out

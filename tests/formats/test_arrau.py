@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -143,6 +144,15 @@ def test_a_link_to_nothing_or_to_itself_gets_a_warning(edited, target, message):
     with pytest.warns(BridgingWarning, match=f":7: .*{message}"):
         document = edited('related_phrase="markable_3"', f'related_phrase="{target}"')
     assert (document.bridging, document.mentions[2].status) == ([], "new")
+
+
+def test_a_recurring_flaw_gets_one_warning_with_a_count(train):
+    for file in train.glob("markables/*_phrase_level.xml"):
+        file.write_bytes(re.sub(b'(related_phrase=")[^"]*', rb"\1", file.read_bytes()))
+    # The fixture has six such pointers, in three documents.
+    with pytest.warns(BridgingWarning, match="0001_phrase_level.xml:7: .* first of 6 ") as caught:
+        read(train)
+    assert len(caught) == 1
 
 
 def test_two_markables_with_one_span_are_one_mention_with_the_links_of_both(edited):

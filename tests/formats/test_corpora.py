@@ -32,6 +32,29 @@ def test_gumbridge(corpora, split, totals, statuses):
     assert counts["status"] == dict(zip(classes, statuses, strict=True))
 
 
+@pytest.mark.filterwarnings("ignore:.*related_phrase is empty")
+@pytest.mark.parametrize(
+    ("domain", "totals", "statuses"),
+    [
+        ("Gnome_Subset2", [5, 982, 21_458, 6_562, 3_658, 657, 769, 43], [2_948, 1_910, 1_047, 657]),
+        ("Pear_Stories", [20, 1_973, 14_059, 4_008, 1_775, 326, 346, 30], [2_309, 766, 607, 326]),
+    ],
+)
+def test_arrau(corpora, domain, totals, statuses):
+    """The expected values were counted with regular expressions over the unpacked XML."""
+    counts = count(read_documents(corpora / "arrau" / f"ARRAU2.1_{domain}.zip"))
+    names = "documents sentences tokens mentions entities anaphors links split_antecedents"
+    assert [counts[name] for name in names.split()] == totals
+    classes = ["old", "new", "non_referring", "bridging"]
+    assert counts["status"] == dict(zip(classes, statuses, strict=True))
+
+
+def test_arrau_as_it_is_fetched_gives_one_warning(corpora):
+    with pytest.warns(BridgingWarning, match="related_phrase is empty.* 43 such") as caught:
+        assert len(list(read_documents(corpora / "arrau"))) == 25
+    assert len(caught) == 1
+
+
 def test_gum_conllu(corpora):
     text = contents(corpora / "gum-conllu", "*.conllu")
     totals, sentences = Counter(), []

@@ -8,7 +8,7 @@ from tests.conftest import ROOT
 
 @pytest.fixture
 def upstream(tmp_path):
-    """A repository laid out as the three corpora are, and a commit that is not its latest."""
+    """A repository laid out as the corpora are, and a commit that is not its latest."""
     folder = tmp_path / "upstream"
 
     def git(*arguments):
@@ -20,6 +20,7 @@ def upstream(tmp_path):
     )
     files = [f"data/{name}.tsv" for name in names.split()] + ["coref/conll/novel.conll"]
     files += [f"dep/GUM_{name}.conllu" for name in ("a", "c", "d", "speech_school")]
+    files += ["ARRAU2.1_Gnome_Subset2.zip", "ARRAU2.1_Pear_Stories.zip", "LICENSE", "manual.pdf"]
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("pinned")
@@ -37,13 +38,16 @@ def fetch(data, corpus, *options):
     return subprocess.run([*command, *options], capture_output=True, text=True)
 
 
-def test_fetches_the_three_splits_at_the_pinned_commit(upstream, tmp_path):
+def test_fetches_each_corpus_at_the_pinned_commit(upstream, tmp_path):
     data = tmp_path / "data"
-    for corpus in ("gumbridge", "litbank", "gum-conllu"):
+    for corpus in ("gumbridge", "litbank", "gum-conllu", "arrau"):
         assert fetch(data, corpus, *upstream).returncode == 0
     files = [file for file in data.rglob("*") if file.is_file()]
     assert {file.read_text() for file in files} == {"pinned"}
     assert sorted(str(file.relative_to(data)) for file in files) == [
+        "arrau/ARRAU2.1_Gnome_Subset2.zip",
+        "arrau/ARRAU2.1_Pear_Stories.zip",
+        "arrau/LICENSE",
         "gum-conllu/dev/GUM_c.conllu",
         "gum-conllu/train/GUM_a.conllu",
         "gum-conllu/train/GUM_speech_school.conllu",

@@ -1,10 +1,11 @@
 """ARRAU (Uryupina et al. 2020), in MMAX2: any domain, any folder of the RST split, or one document.
 
-Written from the corpus's documentation and from public readers. No real file has been seen, so a
-value that they do not list is an error.
+The values listed here are those of the public GNOME and Pear Stories files and of the corpus's
+documentation. Any other is an error.
 """
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,7 +16,7 @@ from bridging_plugin.document import (
     NamedEntity,
     SplitAntecedent,
 )
-from bridging_plugin.errors import warn
+from bridging_plugin.formats.corpora.arrau_release import find_projects, is_release
 from bridging_plugin.formats.corpora.mmax import (
     EMPTY,
     Extent,
@@ -25,13 +26,11 @@ from bridging_plugin.formats.corpora.mmax import (
     split_at,
 )
 from bridging_plugin.formats.corpora.releases import (
-    DETECTION_DEPTH,
-    find_files,
-    folder_above,
     in_text_order,
     nothing_found,
     number_entities,
     read_each,
+    tally,
 )
 from bridging_plugin.formats.source import OnError
 
@@ -49,45 +48,22 @@ RELATIONS = frozenset(
 )
 # An ambiguous markable repeats its attributes with a suffix.
 READINGS = ("", "_2")
-PHRASE_FILE = "_phrase_level.xml"
-LEVEL_FILES = (PHRASE_FILE, "_coref_level.xml")
 
 
 def recognises(path: Path) -> bool:
-    if path.is_file() and path.name.endswith((".mmax", "_coref_level.xml")):
-        folder, name = _document_of(path)
-        return any(folder.glob(f"*/{name}{PHRASE_FILE}"))
-    return any(find_files(path, (".header", PHRASE_FILE), DETECTION_DEPTH))
+    return is_release(path)
 
 
 def read_corpus(
     path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
 ) -> Iterator[Document]:
     """The documents at or below `path`. ARRAU has its own words, so `ontonotes` is not used."""
-    files = find_files(path, (".header", ".mmax", *LEVEL_FILES))
-    documents = sorted(set(map(_document_of, files)))
-    if not documents:
-        raise nothing_found(path, "ARRAU document (a .header file, with Basedata/ and markables/)")
-    if (vpc := _repeated_folder(path, [folder for folder, _ in documents])) is not None:
-        warn("left out, since its documents are also in RST_DTreeBank", str(vpc))
-        documents = [(folder, name) for folder, name in documents if not folder.is_relative_to(vpc)]
-    yield from read_each(documents, lambda document: _read(Project(*document)), on_error)
-
-
-def _document_of(file: Path) -> tuple[Path, str]:
-    """The MMAX2 folder and the name of the document that `file` is part of."""
-    if file.name.endswith(LEVEL_FILES):
-        return folder_above(file), file.name.rsplit("_", 2)[0]
-    return file.parent, file.stem
-
-
-def _repeated_folder(path: Path, folders: list[Path]) -> Path | None:
-    """The release's `VPC` folder, a subset of RST, if both are about to be read."""
-    below = {above for folder in set(folders) for above in (folder, *folder.parents)}
-    below -= {path, *path.parents}
-    return next(
-        (f for f in below if f.name == "VPC" and f.with_name("RST_DTreeBank") in below), None
-    )
+    with ExitStack() as archives:
+        projects = find_projects(path, archives, on_error)
+        if not projects:
+            expected = "ARRAU document (a .header file, with Basedata/ and markables/)"
+            raise nothing_found(path, expected)
+        yield from read_each(projects, _read, on_error)
 
 
 def _read(project: Project) -> Document:
@@ -130,8 +106,8 @@ def _distinct_markables(levels: list[Level]) -> Iterator[tuple[Level, Element, E
     for level in levels:
         for markable, extent in level.extents.items():
             if owners.get(extent) is level:
-                cause = f"a second markable spans {markable.get('span')}; the two are one mention"
-                warn(cause, level.place(markable))
+                cause = "a second markable has this span; the two are one mention"
+                tally(cause, level.place(markable))
             if owners.setdefault(extent, level) is level:
                 yield level, markable, extent
 
@@ -200,7 +176,7 @@ def _related(
             "expected yes with an antecedent, or no without",
         )
     if markable.get(pointer) in EMPTY:
-        warn(f"{flag} is yes, but {pointer} is empty; there is no link", level.place(markable))
+        tally(f"{flag} is yes, but {pointer} is empty; there is no link", level.place(markable))
     typed = markable.get(relation) not in EMPTY
     types = [level.choice(markable, relation, RELATIONS)] if typed else []
     return _other_targets(level, markable, pointer, levels), types
@@ -211,7 +187,7 @@ def _other_targets(
 ) -> list[Extent]:
     targets = level.targets(markable, attribute, *levels)
     if (own := level.extents[markable]) in targets:
-        warn(f"{attribute} points at the markable's own span; left out", level.place(markable))
+        tally(f"{attribute} points at the markable's own span; left out", level.place(markable))
     return [target for target in targets if target != own]
 
 
@@ -233,7 +209,8 @@ def _token_values(level: Level | None, attribute: str, token_count: int) -> list
     found = [value for word in level.words if (value := values.get(word)) is not None]
     if len(found) != token_count:
         word = next(word for word in level.words if values.get(word) is None)
-        warn(f"{word} has no {attribute}, so the {level.name} level is left out", str(level.path))
+        kind = f"has no {attribute}, so the {level.name} level is left out"
+        tally(f"{word} {kind}", str(level.path), kind)
         return None
     return found
 

@@ -7,13 +7,14 @@ several joined by `;`, each perhaps prefixed `level:`; `empty` is none. Markable
 
 from collections.abc import Mapping
 from functools import cached_property
+from importlib.resources.abc import Traversable
 from itertools import pairwise
-from pathlib import Path
 from typing import TypeVar
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.document import Span
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError
+from bridging_plugin.formats.corpora.releases import tally
 from bridging_plugin.formats.corpora.xml_file import XmlFile, local_name
 
 Extent = tuple[Span, ...]
@@ -25,7 +26,7 @@ EMPTY = (None, "", "empty")
 class Level(XmlFile):
     """One level's markables. `words` maps each word id to the tokens that it stands for."""
 
-    def __init__(self, path: Path, name: str, words: Mapping[str, Span]) -> None:
+    def __init__(self, path: Traversable, name: str, words: Mapping[str, Span]) -> None:
         super().__init__(path)
         self.name = name
         self.words = words
@@ -74,10 +75,11 @@ class Level(XmlFile):
         for markable, extent in self.extents.items():
             chain = markable.get("coref_set", "")
             if chain not in EMPTY and chains.setdefault(extent, chain) != chain:
-                warn(
+                tally(
                     f"span {markable.get('span')} is in both {chains[extent]} and {chain}; "
                     f"it stays in {chains[extent]}",
                     self.place(markable),
+                    kind="a span in two chains",
                 )
         return chains
 
@@ -96,7 +98,7 @@ class Level(XmlFile):
 class Project:
     """The files of the document `name`, where its folder's `common_paths.xml` puts them."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Traversable, name: str) -> None:
         self.folder = folder
         self.name = name
 
@@ -112,11 +114,11 @@ class Project:
         return settings
 
     @property
-    def words_path(self) -> Path:
+    def words_path(self) -> Traversable:
         file = self._settings.get(("words", None), f"{self.name}_words.xml")
         return self._subfolder("basedata_path", "Basedata") / file
 
-    def level_path(self, level: str) -> Path:
+    def level_path(self, level: str) -> Traversable:
         file = self._settings.get(("level", level), f"$_{level}_level.xml")
         return self._subfolder("markable_path", "markables") / file.replace("$", self.name)
 
@@ -137,11 +139,11 @@ class Project:
         path = self.level_path(name)
         return Level(path, name, words) if path.is_file() else None
 
-    def _subfolder(self, setting: str, default: str) -> Path:
+    def _subfolder(self, setting: str, default: str) -> Traversable:
         # MMAX2 projects are often made on Windows, where case does not matter.
         name = self._settings.get((setting, None), default).replace("\\", "/")
         spellings = [self.folder / name, self.folder / name.lower(), self.folder / name.title()]
-        return next(filter(Path.is_dir, spellings), spellings[0])
+        return next((folder for folder in spellings if folder.is_dir()), spellings[0])
 
 
 def sentence_bounds(level: Level, token_count: int) -> list[int]:
