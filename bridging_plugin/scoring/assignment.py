@@ -1,13 +1,12 @@
 """The assignment problem, on sparse weights such as the overlaps between clusters."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 
 Cell = tuple[int, int]
 """A row and a column, each counted from 0."""
-
-_BATCH_CELLS = 1000
 
 
 def best_assignment(weights: Mapping[Cell, float]) -> float:
@@ -18,31 +17,43 @@ def best_assignment(weights: Mapping[Cell, float]) -> float:
 def best_cells(weights: Mapping[Cell, float]) -> list[Cell]:
     """The cells of the highest total that have no row or column in common. Weights are positive.
 
-    SciPy's time grows with rows times columns however sparse they are, so it is given a few
-    connected components at a time.
+    SciPy's time grows with rows times columns, however sparse they are. So every row or column
+    that has a single cell is first taken out, again and again, which leaves SciPy only the cycles.
     """
-    if not weights:
-        return []
+    # A line is a row, or `~column`.
+    lines: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for (row, column), weight in weights.items():
+        lines[row][~column] = lines[~column][row] = weight
+    # What a line can gain from those taken out, and so what its other cells have to outweigh.
+    prices = dict.fromkeys(lines, 0.0)
+    leaves, offers = [line for line in lines if len(lines[line]) == 1], []
+    for leaf in filter(lines.get, leaves):
+        other, weight = lines[leaf].popitem()
+        del lines[other][leaf]
+        if weight - prices[leaf] > prices[other]:
+            prices[other] = weight - prices[leaf]
+            offers.append((max(leaf, other), ~min(leaf, other)))
+        if len(lines[other]) == 1:
+            leaves.append(other)
+    gains = {
+        (row, column): gain
+        for (row, column), weight in weights.items()
+        if ~column in lines[row] and (gain := weight - prices[row] - prices[~column]) > 0
+    }
+    chosen, taken = [], set[int]()
+    for row, column in [*(_solve(gains) if gains else ()), *reversed(offers)]:
+        if taken.isdisjoint((row, ~column)):
+            taken.update((row, ~column))
+            chosen.append((row, column))
+    return chosen
+
+
+def _solve(weights: Mapping[Cell, float]) -> list[Cell]:
     # SciPy is slow to import, and only some scores need it.
-    from scipy.sparse import csr_matrix
-    from scipy.sparse.csgraph import connected_components
-
-    # Shape: (cells, 2)
-    cells, values = np.array(list(weights)), np.array(list(weights.values()), float)
-    rows, columns = cells.T
-    height, width = cells.max(axis=0) + 1
-    graph = csr_matrix((values, (rows, height + columns)), shape=(height + width,) * 2)
-    components = connected_components(graph, directed=False)[1][rows]
-    batches = (np.cumsum(np.bincount(components)) // _BATCH_CELLS)[components]
-    order = np.argsort(batches, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
-    return [cell for group in groups for cell in _solve(cells[group], values[group])]
-
-
-def _solve(cells: np.ndarray, values: np.ndarray) -> list[Cell]:
     from scipy.sparse import csr_matrix, hstack, identity
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
+    cells, values = np.array(list(weights)), np.array(list(weights.values()))
     (rows, row_of), (columns, column_of) = (np.unique(x, return_inverse=True) for x in cells.T)
     # SciPy assigns every row and takes a weight of 0 for no cell. So each row gets a spare column,
     # which stands for leaving it out, and all weights are raised by 1.

@@ -99,8 +99,7 @@ def _most_covered(gold: list[Extent], predicted: list[Extent]) -> Iterator[tuple
         for (row, answer), (column, guess) in product(enumerate(gold), enumerate(predicted))
     }
     weights = {cell: share - _TIE_BREAK * sum(cell) for cell, share in shares.items() if share}
-    # Most heads have one mention on each side.
-    for row, column in best_cells(weights) if len(weights) > 1 else weights:
+    for row, column in best_cells(weights):
         yield predicted[column], gold[row]
 
 

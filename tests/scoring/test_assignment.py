@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
@@ -22,6 +22,7 @@ def test_small_cases(weights, total):
     assert best_assignment(weights) == pytest.approx(total)
 
 
+@settings(max_examples=200)
 @given(st.dictionaries(CELLS, WEIGHTS, min_size=6, max_size=40))
 def test_agrees_with_the_dense_solver(weights):
     matrix = np.zeros((8, 8))
@@ -29,17 +30,11 @@ def test_agrees_with_the_dense_solver(weights):
         matrix[cell] = weight
     expected = matrix[linear_sum_assignment(matrix, maximize=True)].sum()
     assert best_assignment(weights) == pytest.approx(expected)
+    for line in zip(*best_cells(weights), strict=True):
+        assert len(set(line)) == len(line)
 
 
-def test_components_stay_whole_however_many_there_are():
-    # In each of 3,000 components, whose rows lie far apart, the two lighter cells win.
-    size, weights = 3000, {}
-    for i in range(size):
-        weights |= {(i, 2 * i): 0.5, (i, 2 * i + 1): 0.4, (size + i, 2 * i): 0.3}
-    assert set(best_cells(weights)) == {cell for cell in weights if weights[cell] < 0.5}
-
-
-def test_one_large_component():
-    size = 5000
+def test_one_component_too_large_for_a_dense_matrix():
+    size = 50_000
     chain = {(row, column): 0.5 for row in range(size) for column in (row, row + 1)}
     assert best_assignment(chain) == size / 2
