@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TextIO
 
 from bridging_plugin.cli.files import add_output_path
+from bridging_plugin.cli.overwriting import Destination, refuse_to_replace
 from bridging_plugin.cli.values import score
 from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, warn
-from bridging_plugin.formats import READABLE, read_documents
+from bridging_plugin.formats import READABLE
+from bridging_plugin.formats.reading import Reading
 from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.settings import MATCHES
@@ -95,10 +97,11 @@ class Paired:
     """Each gold document with its predictions, from each of the `systems`' sources."""
 
     def __init__(self, arguments: argparse.Namespace, *systems: str) -> None:
-        self._sources = [arguments.gold, *systems]
-        if self._sources.count("-") > 1:
+        sources = [arguments.gold, *systems]
+        if sources.count("-") > 1:
             raise BridgingError("only one input can be - (standard input)")
         self._output: str | None = arguments.output
+        refuse_to_replace(self._output, filter(None, [*sources, arguments.ontonotes]))
         self.settings = ScoreSettings(
             singletons=arguments.singletons,
             match=arguments.match,
@@ -108,9 +111,12 @@ class Paired:
         )
         """Their signature is final only once every document has been read."""
 
-        def read(source: str, format: str | None) -> Iterator[Document]:
+        def read(source: str, format: str | None) -> Reading:
             format = format or arguments.input_format
-            return read_documents(source, format, ontonotes=arguments.ontonotes)
+            reading = Reading([source], format, ontonotes=arguments.ontonotes)
+            # A folder's files can be links, or have any extension.
+            Destination(self._output).check(reading, "report")
+            return reading
 
         self._groups = pair_documents(
             read(arguments.gold, arguments.gold_format),

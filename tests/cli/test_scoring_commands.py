@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -288,3 +289,27 @@ def test_errors_as_a_table(bridging, write, tmp_path):
 def test_the_report_goes_to_a_file(bridging, tmp_path, command):
     assert bridging(f"{command} good.jsonl -o report.txt").out == ""
     assert (tmp_path / "report.txt").read_text() == bridging(f"{command} good.jsonl").out
+
+
+@COMMANDS
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "good.jsonl -o good.jsonl",
+        "good.jsonl -o ./gold.jsonl",
+        "good.jsonl -o linked/good.jsonl",
+        "linked -o good.jsonl",
+        "odd --predicted-from jsonl -o odd/good.dat",
+        "corpus -o corpus/MMAX/Basedata/wsjarrau_0005_words.xml",
+    ],
+)
+def test_no_input_is_replaced(bridging, fixtures, tmp_path, command, rest):
+    shutil.copytree(fixtures / "arrau/RST_DTreeBank/dev", tmp_path / "corpus")
+    for folder in ("linked", "odd"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "linked/good.jsonl").symlink_to(tmp_path / "good.jsonl")
+    shutil.copy(tmp_path / "good.jsonl", tmp_path / "odd/good.dat")
+    output = tmp_path / rest.split()[-1]
+    before = output.read_bytes()
+    assert "write to another file" in bridging(f"{command} {rest}", status=1).err
+    assert output.read_bytes() == before
