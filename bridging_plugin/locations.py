@@ -66,7 +66,7 @@ def open_output(name: str | None) -> Iterator[TextIO]:
         raise BridgingError(f"{name}: this is a folder; give -o the name of a file")
     target = final_target(path)
     if isinstance(target, int) or (target.exists() and not target.is_file()):
-        with _text_output(target, name) as stream:  # A stream or a device cannot be replaced.
+        with text_output(target, name) as stream:  # A stream or a device cannot be replaced.
             yield stream
         return
     if target.exists() and not os.access(target, os.W_OK):
@@ -77,7 +77,7 @@ def open_output(name: str | None) -> Iterator[TextIO]:
         except OSError as error:
             cause = f"cannot write in {target.parent}: {error.strerror}"
             raise BridgingError(f"{name}: {cause}") from None
-        with _text_output(draft, name) as stream:
+        with text_output(draft, name) as stream:
             if target.exists():
                 shutil.copymode(target, draft)
             yield stream
@@ -116,7 +116,8 @@ class _Output(io.FileIO):
             raise OSError(error.errno, error.strerror, self._known_as) from None
 
 
-def _text_output(target: Path | int, name: str) -> TextIO:
+def text_output(target: Path | int, name: str) -> TextIO:
+    """A file or descriptor to write UTF-8 to, whose errors call it `name`."""
     return io.TextIOWrapper(io.BufferedWriter(_Output(target, name)), "utf-8", newline="\n")
 
 

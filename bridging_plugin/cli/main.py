@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from bridging_plugin.errors import BridgingError, BridgingWarning
+from bridging_plugin.locations import text_output
 from bridging_plugin.version import VERSION
 
 COMMANDS = {
@@ -26,6 +27,7 @@ COMMANDS = {
     "install-allennlp": "add AllenNLP, which training needs, to this environment",
     "copy-configs": "copy the training configs to a folder, to edit them",
 }
+_STANDARD_OUTPUT = "standard output"
 _WITHOUT_DOCUMENTS = ("install-allennlp", "copy-configs")
 
 
@@ -33,11 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Readers make many small lists and no cycles. At Python's default of a collection every
     # 700 objects, a quarter of their time would go on looking for some.
     gc.set_threshold(100_000)
-    # Python gives `None` for a closed stream. Results then fail to be written; messages are lost.
-    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
-    sys.stderr = sys.stderr or io.StringIO()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    _prepare_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("always", BridgingWarning)
         warnings.showwarning = _show_warning
@@ -52,7 +50,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stderr.write(f"bridging: error: {error}\n")
             return 1
         except OSError as error:
-            sys.stderr.write(f"bridging: error: {_explain(error)}\n")
+            if error.filename == _STANDARD_OUTPUT:
+                _abandon_standard_output()
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error
+            sys.stderr.write(f"bridging: error: {cause}\n")
             return 1
         except KeyboardInterrupt:
             sys.stderr.write("bridging: interrupted\n")
@@ -89,19 +90,22 @@ def _include_packages(parser: argparse.ArgumentParser, argv: list[str]) -> None:
             help="import a package that adds formats or parts of models; can be repeated",
         )
     for name in early.parse_known_args(argv)[0].include_package:
+        from bridging_plugin.formats.registry import check_names
         from bridging_plugin.registry import include_package
 
         include_package(name)
+        check_names()
 
 
-def _explain(error: OSError) -> str:
-    place = error.filename
-    try:
-        sys.stdout.flush()
-    except OSError:
-        place = "standard output"
-        _abandon_standard_output()
-    return f"{place}: {error.strerror}" if place else str(error)
+def _prepare_streams() -> None:
+    """Make standard output UTF-8, and name it in errors. A closed stream is `None` in Python."""
+    sys.stderr = sys.stderr or io.StringIO()
+    if sys.stdout is None:
+        sys.stdout = text_output(os.open(os.devnull, os.O_RDONLY), _STANDARD_OUTPUT)
+    elif sys.stdout is sys.__stdout__ and not os.isatty(1):
+        sys.stdout = text_output(1, _STANDARD_OUTPUT)
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def _abandon_standard_output() -> None:

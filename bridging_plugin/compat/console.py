@@ -89,6 +89,8 @@ def _finish_and_log_results(run: Any, metrics: dict[str, Any]) -> None:
     results = [
         f"\n  {name}: {round(value, 4)}"
         for name, value in metrics.items()
-        if name.startswith(("best_", "test_")) and isinstance(value, int | float)
+        if name.startswith(("best_", "test_"))
+        and isinstance(value, int | float)
+        and not name.endswith(("_precision", "_recall"))
     ]
     logger.info("Results, which metrics.json has in full:%s", "".join(results))

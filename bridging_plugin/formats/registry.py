@@ -101,8 +101,8 @@ def _formats() -> Iterator[tuple[str, Format]]:
         suffixes = getattr(code, "suffixes", ())
         if not all(suffix.startswith(".") for suffix in suffixes):
             raise BridgingError(f"the format {name!r} needs a list of suffixes, such as ['.xyz']")
-        can = {"reads": hasattr(code, "read"), "writes": hasattr(code, "write")}
-        yield name, Format(code, tuple(map(str.lower, suffixes)), **can)
+        reads, writes = hasattr(code, "read"), hasattr(code, "write")
+        yield name, Format(code, tuple(map(str.lower, suffixes)), reads=reads, writes=writes)
 
 
 class _Names(Collection[str]):
@@ -115,18 +115,20 @@ class _Names(Collection[str]):
         return (name for name, format in _formats() if getattr(format, self._ability))
 
     def __contains__(self, name: object) -> bool:
-        return name in iter(self)
+        return any(name == own for own in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-    def __bool__(self) -> bool:
-        return True
 
 
 READABLE = _Names("reads")
 WRITABLE = _Names("writes")
 CORPORA = tuple(name for name, format in BUILT_IN.items() if format.is_corpus)
+
+
+def check_names() -> None:
+    """Raise if an added format has a built-in one's name, which would silently hide it."""
+    dict(_formats())
 
 
 def describe(name: str) -> Format:

@@ -101,15 +101,18 @@ def test_faults_of_the_system_name_the_users_file(tmp_path, monkeypatch, capsys)
     assert error("a", "kept").startswith("kept: this file is read-only")
 
 
-def test_a_write_that_fails_names_the_users_file(tmp_path):
+@pytest.mark.parametrize(("output", "name"), [("out.jsonl", "out.jsonl"), ("-", "standard output")])
+def test_a_write_that_fails_names_the_users_file(tmp_path, output, name):
     (tmp_path / "a").write_text('{"sentences": [["Hi"]]}')
     script = """import resource, sys
 from bridging_plugin.cli.main import main
 resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
-sys.exit(main(["convert", "a", "-o", "out.jsonl"]))"""
-    done = subprocess.run([sys.executable, "-Bc", script], cwd=tmp_path, capture_output=True)
-    assert done.stderr == b"bridging: error: out.jsonl: File too large\n"
-    assert [file.name for file in tmp_path.iterdir()] == ["a"]
+sys.exit(main(["convert", "a", "--to", "jsonl", "-o", sys.argv[1]]))"""
+    with (tmp_path / "log").open("w") as log:
+        command = [sys.executable, "-Bc", script, output]
+        done = subprocess.run(command, cwd=tmp_path, stdout=log, stderr=subprocess.PIPE, text=True)
+    assert done.stderr == f"bridging: error: {name}: File too large\n"
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a", "log"]
 
 
 def test_sigterm_leaves_no_draft(tmp_path):

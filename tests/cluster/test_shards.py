@@ -142,3 +142,18 @@ def test_options_that_cannot_work(predict, texts, out, tmp_path):
     out.mkdir()
     with FileLock(out / ".lock"):
         assert "another run is writing here" in one_line(predict(texts, "-o", out, "--ray"))
+
+
+def test_a_worker_includes_the_packages_and_takes_the_precision(predict, texts, out, monkeypatch):
+    included, precisions, load = [], [], Resolver.load
+
+    def load_noting_precision(*arguments, precision, **options):
+        precisions.append(precision)
+        return load(*arguments, **options)
+
+    monkeypatch.setattr("bridging_plugin.cluster.worker.include_package", included.append)
+    monkeypatch.setattr(Resolver, "load", load_noting_precision)
+    options = (texts, "--include-package", "colorsys", "--precision", "float32")
+    assert predict(*options, "-o", out, "--ray")[0] == predict(*options)[0] == 0
+    assert (included, precisions) == (["colorsys"], ["float32", "float32"])
+    assert "other settings (precision)" in one_line(predict(texts, "-o", out, "--ray"))

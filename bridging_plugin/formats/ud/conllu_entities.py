@@ -277,7 +277,7 @@ def _set_gum_statuses(mentions: list[Mention], links: list[BridgingLink]) -> Non
         else:
             mention.status = "accessible" if infstat.startswith("acc") else "new"
         seen.add(mention.entity)
-    types = defaultdict(list)
+    types: dict[int, list[str]] = defaultdict(list)
     for link in links:
         types[id(link.anaphor)] += link.types or [""]
         link.anaphor.status = anaphor_status(types[id(link.anaphor)])
