@@ -9,11 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TextIO
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from bridging_plugin.document import Document
 from bridging_plugin.scoring import ScoreSettings
+from bridging_plugin.viewer.glossary import STATUSES, TYPES
 from bridging_plugin.viewer.legend import legend
 from bridging_plugin.viewer.nesting import sentences
 from bridging_plugin.viewer.scene import OUTCOMES, Scene, annotation_scene, error_scene
@@ -41,14 +43,27 @@ def fragment(document: Document) -> str:
 
 def _render(template: str, scenes: list[Scene], signature: str | None = None) -> Iterator[str]:
     marks = [mark for scene in scenes for mark in scene.marks.values()]
-    anaphors = [{a.anaphor.number: a.outcome for a in scene.arrows} for scene in scenes]
+    links = [arrow.link for scene in scenes for arrow in scene.arrows if arrow.link]
     chunks = _template(template).generate(
         scenes=scenes,
         signature=signature,
         legend=legend(mark.status for mark in marks if mark.status is not None),
-        outcomes=Counter(outcome for judged in anaphors for outcome in judged.values()),
+        totals=sum((scene.totals for scene in scenes), Counter[str]()),
+        types={name for link in links for name in link.types},
+        scored=any(link.score is not None for link in links),
     )
     return (FORBIDDEN.sub("\ufffd", chunk) for chunk in chunks)
+
+
+def _addresses(scenes: list[Scene]) -> list[str]:
+    """What follows the `#` in each document's address: its id, numbered if empty or repeated."""
+    seen = Counter[str]()
+    addresses = []
+    for scene in scenes:
+        name = quote(scene.document.id, errors="replace")
+        seen[name] += 1
+        addresses.append(name if name and seen[name] == 1 else f"{name},{seen[name]}")
+    return addresses
 
 
 @cache
@@ -61,5 +76,7 @@ def _template(name: str) -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(sentences=sentences, OUTCOMES=OUTCOMES)
+    environment.globals.update(
+        sentences=sentences, addresses=_addresses, OUTCOMES=OUTCOMES, STATUSES=STATUSES, TYPES=TYPES
+    )
     return environment.get_template(name)

@@ -1,17 +1,22 @@
 """What to draw on a document's text: its own annotation, or gold against predicted."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bridging_plugin.document import BridgingLink, Document
 from bridging_plugin.scoring import ScoreSettings, list_cases
 from bridging_plugin.scoring.matching import Extent
 
-# The outcomes of an anaphor, each with its sign and name.
+# An arrow is a bridging link, a gold one that was not found, or part of a split antecedent.
+Kind = Literal["link", "gold", "split"]
+
+# The outcomes of an anaphor, each with its sign, name and meaning.
 OUTCOMES = {
-    "resolved": ("✓", "resolved"),
-    "wrong_antecedent": ("≠", "wrong antecedent"),
-    "spurious": ("+", "spurious"),
-    "missed": ("−", "missed"),
+    "resolved": ("✓", "resolved", "The predicted link is right."),
+    "wrong_antecedent": ("≠", "wrong antecedent", "The anaphor is right, but not its antecedent."),
+    "spurious": ("+", "spurious", "The predicted anaphor is none in the gold annotation."),
+    "missed": ("−", "missed", "A gold anaphor got no link."),
 }
 
 
@@ -34,11 +39,19 @@ class Mark:
 class Arrow:
     anaphor: Mark
     antecedent: Mark
-    link: BridgingLink
+    kind: Kind
+    link: BridgingLink | None = None
     outcome: str | None = None
     """One of `OUTCOMES`, where gold is shown against predicted."""
-    gold: bool = False
-    """Whether it is a gold link that the system did not find."""
+    leads: bool = True
+    """Whether it is the first of the arrows that share an outcome or a split antecedent."""
+
+    @property
+    def tallies(self) -> list[str]:
+        """The counts that it adds to. An outcome or a split antecedent counts once."""
+        if self.kind == "split":
+            return ["split"] if self.leads else []
+        return [self.kind, self.outcome] if self.outcome and self.leads else [self.kind]
 
 
 @dataclass
@@ -53,6 +66,10 @@ class Scene:
                 mark = self.mark(mention.extent, "" if mention.referring else "non-referring")
                 mark.entity, mark.status = entity, mention.status or None
 
+    @property
+    def totals(self) -> Counter[str]:
+        return Counter(tally for arrow in self.arrows for tally in arrow.tallies)
+
     def mark(self, extent: Extent, note: str) -> Mark:
         """The mark on these tokens. If there is none yet, a new one with this note."""
         if extent not in self.marks:
@@ -64,9 +81,14 @@ class Scene:
 
 def annotation_scene(document: Document) -> Scene:
     scene = Scene(document)
-    for link in sorted(document.bridging or (), key=lambda link: link.anaphor.extent):
+    for link in document.bridging or ():
         antecedent = scene.mark(link.antecedent_extent, "not a mention")
-        scene.arrows.append(Arrow(scene.marks[link.anaphor.extent], antecedent, link))
+        scene.arrows.append(Arrow(scene.marks[link.anaphor.extent], antecedent, "link", link))
+    for split in document.split_antecedents or ():
+        plural = scene.marks[split.anaphor.extent]
+        for index, part in enumerate(split.antecedents):
+            scene.arrows.append(Arrow(plural, scene.marks[part.extent], "split", leads=index == 0))
+    scene.arrows.sort(key=lambda arrow: arrow.anaphor.extent)
     return scene
 
 
@@ -77,9 +99,10 @@ def error_scene(gold: Document, predicted: Document, settings: ScoreSettings) ->
         verdict = case.verdict
         anaphor = scene.mark(verdict.extent, unknown)
         anaphor.note = ", ".join(filter(None, [anaphor.note, f"predicted {case.predicted_status}"]))
-        links = [] if verdict.predicted is None else [(verdict.predicted, False)]
-        links += [] if verdict.resolved else [(link, True) for link in verdict.gold]
-        for link, is_gold in links:
+        links = [] if verdict.predicted is None else [verdict.predicted]
+        links += [] if verdict.resolved else verdict.gold
+        for index, link in enumerate(links):
             antecedent = scene.mark(link.antecedent_extent, unknown)
-            scene.arrows.append(Arrow(anaphor, antecedent, link, case.outcome, is_gold))
+            kind: Kind = "link" if index == 0 and verdict.predicted else "gold"
+            scene.arrows.append(Arrow(anaphor, antecedent, kind, link, case.outcome, index == 0))
     return scene

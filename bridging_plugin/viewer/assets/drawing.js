@@ -4,19 +4,6 @@ const TRACK = { above: 21, below: 7 };
 const FIRST_TRACK = { above: 17, below: 11 };
 const LANE = 9;
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
-}
-
-function makeSvg(tag, className) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  element.setAttribute("class", className);
-  return element;
-}
-
 // An empty element that is sure to be on a piece's first line. It follows the first word, because
 // before it a browser may leave it at the end of the line above.
 function socketIn(piece) {
@@ -34,7 +21,8 @@ class Drawing {
     this.marks = [];
     for (const piece of this.text.querySelectorAll(".bv-mark")) {
       const { mark, entity, status, note } = piece.dataset;
-      this.marks[mark] ??= { drawing: this, entity, status, note, pieces: [] };
+      const tallies = entity ? ["mention", `status ${status}`] : [];
+      this.marks[mark] ??= { drawing: this, entity, status, note, tallies, pieces: [] };
       this.marks[mark].pieces.push(piece);
     }
     this.links = [...section.querySelectorAll("li")].map((row) => this.#link(row));
@@ -50,17 +38,19 @@ class Drawing {
   }
 
   #link(row) {
-    const { from, to, score, outcome } = row.dataset;
-    const shape = makeSvg("g", row.className);
+    const { from, to, kind, outcome, score, rule, types, tallies } = row.dataset;
+    const shape = makeSvg("g", "");
     shape.append(makeSvg("path", "bv-line"), makeSvg("path", "bv-head"));
-    const tag = make("div", row.className, row.querySelector(".bv-label").cloneNode(true));
-    if (outcome) shape.dataset.outcome = tag.dataset.outcome = outcome;
+    const tag = make("div", "", row.querySelector(".bv-label").cloneNode(true));
+    for (const { dataset } of [shape, tag]) Object.assign(dataset, { kind }, outcome && { outcome });
     return {
-      row, shape, tag, outcome,
+      drawing: this, row, shape, tag, kind, outcome, rule,
       anaphor: this.marks[from],
       antecedent: this.marks[to],
       score: score === undefined ? null : Number(score),
-      bundle: `${to} ${outcome === "resolved"} ${row.className}`,
+      types: JSON.parse(types),
+      tallies: tallies.split(" "),
+      bundle: `${to} ${outcome === "resolved"} ${kind}`,
     };
   }
 
@@ -70,6 +60,7 @@ class Drawing {
     for (const step of ["clear", "measure", "makeRoom", "trace", "draw"]) {
       for (const drawing of drawings) drawing[step]();
     }
+    return drawings;
   }
 
   clear() {
@@ -96,7 +87,7 @@ class Drawing {
   }
 
   trace() {
-    this.#findEnds();
+    const ruler = this.#findEnds();
     const margin = parseFloat(getComputedStyle(this.text).marginLeft);
     const spacing = Math.min(LANE, (margin + 8) / this.lanes);
     for (const link of this.links) {
@@ -107,7 +98,7 @@ class Drawing {
       if (lane) {
         const laneX = -2 - lane.track * spacing;
         const y = rises
-          ? this.#floor(to) + FIRST_TRACK.below + arrival.track * TRACK.below
+          ? ruler.floor(to) + FIRST_TRACK.below + arrival.track * TRACK.below
           : above(to, arrival);
         link.points.push([laneX, link.y], [laneX, y]);
       }
@@ -126,49 +117,9 @@ class Drawing {
     }
   }
 
-  // A mention may wrap or have gaps. A link uses its first line, or its last to arrive from below.
   #findEnds() {
-    this.corner = this.text.getBoundingClientRect();
-    this.inner = new Map();
-    for (const link of this.links) {
-      link.from = this.#aimed(this.#boxes(link.anaphor.pieces)[0]);
-      const boxes = this.#boxes(link.antecedent.pieces);
-      const last = { ...boxes.at(-1), isLast: true };
-      link.to = this.#aimed(last.top < link.from.top + 2 ? last : boxes[0]);
-    }
-  }
-
-  // A link meets a box in the middle of its widest stretch that belongs to no inner mention.
-  #aimed(box) {
-    const inner = this.#beside(box, box.piece).flatMap(({ left, right }) => [left, right]);
-    const edges = [box.left, ...inner, box.right];
-    let [left, right] = edges;
-    for (let i = 2; i < edges.length; i += 2) {
-      if (edges[i + 1] - edges[i] > right - left) [left, right] = edges.slice(i);
-    }
-    return { ...box, x: (left + right) / 2 };
-  }
-
-  // The boxes of the outermost mentions within `parent` that are on the line of `box`.
-  #beside(box, parent) {
-    if (!this.inner.has(parent)) {
-      this.inner.set(parent, this.#boxes([...parent.querySelectorAll(":scope > .bv-mark")]));
-    }
-    return this.inner.get(parent).filter((other) => Math.abs(other.top - box.top) < 2);
-  }
-
-  #boxes(pieces) {
-    const { x, y } = this.corner;
-    return pieces.flatMap((piece) =>
-      [...piece.getClientRects()].map(({ left, right, top, bottom }) => (
-        { piece, left: left - x, right: right - x, top: top - y, bottom: bottom - y }
-      )),
-    );
-  }
-
-  // The lowest underline on a box's line.
-  #floor(box) {
-    const beside = this.#beside(box, box.piece.closest(".bv-sentence"));
-    return Math.max(box.bottom, ...beside.map((other) => other.bottom));
+    const ruler = new Ruler(this.text);
+    for (const link of this.links) Object.assign(link, ruler.ends(link));
+    return ruler;
   }
 }

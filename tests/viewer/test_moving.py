@@ -1,0 +1,82 @@
+"""Moving through a page, by keys, buttons, the menu and the browser's history."""
+
+from dataclasses import replace
+
+from playwright.sync_api import expect
+
+from tests.viewer.pages import BOAT, LINKS, mention, page_of, press, story, texts
+
+
+def test_one_key_or_the_browsers_button_returns_from_each_jump(show):
+    page = show(page_of(story()))
+    mention(page, "the deck").focus()
+    assert press(page, "Enter", "Enter") == ["The mast", BOAT]
+    page.keyboard.press("Backspace")
+    expect(mention(page, "The mast")).to_be_focused()
+    page.go_back()
+    expect(mention(page, "the deck")).to_be_focused()
+    page.keyboard.press("Backspace")
+    page.go_forward()
+    expect(mention(page, "The mast")).to_be_focused()
+
+
+def test_keys_named_on_the_page_step_through_the_links_that_are_shown(show):
+    page = show(page_of(story([*LINKS, ("The price", "Ana", [], 0.7)])))
+    assert texts(page, ".bv-bar button") == ["Previous link P", "Next link N", "Back Backspace"]
+    page.get_by_role("slider").fill("0.5")
+    page.get_by_label("linked mentions only").check()
+    assert press(page, *"nnnnp") == ["The mast", "The price", "The price", "The mast", "The price"]
+    assert press(page, "Enter", "Tab", "Tab", "Tab") == ["Ana", BOAT, "It", "The mast"]
+    assert press(page, "Tab") == ["The price"]
+    page.get_by_role("button", name="Previous link").click()
+    assert texts(page, ":focus") == ["The mast"]
+
+
+def test_each_document_has_an_address_and_the_menu_follows_the_reader(show):
+    long = story(copies=4)
+    html = page_of(long, replace(long, id="día #2"), story())
+    page = show(html, height=500)
+    menu, (first, second, third) = page.get_by_role("combobox"), page.locator("section").all()
+    menu.focus()
+    menu.select_option(index=1)
+    assert page.url.endswith("#d%C3%ADa%20%232")
+    page.keyboard.press("Tab")
+    expect(second.locator(".bv-mark").first).to_be_focused()
+    page.go_back()
+    expect(first.locator("h2")).to_be_in_viewport()
+    expect(menu).to_have_value("story")
+    menu.select_option(index=2)
+    page.keyboard.press("n")
+    expect(mention(third, "The mast")).to_be_focused()
+    page = show(html, height=500, address="#story,2")
+    expect(menu).to_have_js_property("selectedIndex", 2)
+    menu.select_option(index=1)
+    page.keyboard.press("PageDown")
+    expect(second.locator("h2")).not_to_be_in_viewport()
+    expect(menu).to_have_value("día #2")
+
+
+def test_on_a_phone_the_controls_stay_and_nothing_covers_the_chosen_mention(show):
+    page = show(page_of(story(copies=9)), width=360, height=640)
+    page.get_by_role("button", name="Previous link").click()
+    expect(mention(page, "The price").last).to_be_focused()
+    bar, chosen, card = (page.locator(s).bounding_box() for s in (".bv-bar", ":focus", ".bv-card"))
+    assert bar["y"] == 0 and bar["height"] < chosen["y"] < card["y"] - chosen["height"]
+    assert bar["height"] < 640 / 5
+    page.get_by_role("button", name="Close").click()
+    assert texts(page, ".bv-card > *, .bv-lit") == []
+
+
+def test_an_embedded_view_keeps_its_keys_and_its_jumps_to_itself(show):
+    listen = "<script>heard = []; onkeydown = (event) => heard.push(event.key)</script>"
+    page = show(f"<!DOCTYPE html>{listen}{story()._repr_html_() * 2}")
+    before = page.evaluate("[history.length, location.href]")
+    assert press(page, "n") == []
+    second = page.locator(".bv").last
+    second.locator("h2").click()
+    assert press(page, "n", "Enter", "Backspace", "x") == ["The mast", BOAT] + ["The mast"] * 2
+    expect(mention(second, "The mast")).to_be_focused()
+    press(page, "Escape", "Escape", "Control+Enter")
+    assert page.evaluate("heard") == ["n", "Escape", "Control", "Enter"]
+    assert page.evaluate("[history.length, location.href]") == before
+    assert page.locator("[id]").count() == 0
