@@ -80,3 +80,18 @@ def test_an_embedded_view_keeps_its_keys_and_its_jumps_to_itself(show):
     assert page.evaluate("heard") == ["n", "Escape", "Control", "Enter"]
     assert page.evaluate("[history.length, location.href]") == before
     assert page.locator("[id]").count() == 0
+
+
+def test_the_card_of_an_embedded_view_comes_into_sight(show):
+    page = show(f"<!DOCTYPE html><p style='height: 550px'></p>{story(copies=5)._repr_html_()}")
+    mention(page, "Ana").first.click()
+    expect(page.locator(".bv-card")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(":focus")).to_be_in_viewport(ratio=0.99)
+
+
+def test_reaching_the_controls_leaves_the_text_where_it_is(show):
+    page = show(page_of(story(copies=9)), height=500)
+    page.evaluate("scrollTo(0, 900)")
+    page.get_by_role("slider").focus()
+    press(page, "Tab", "Tab")
+    assert page.evaluate("scrollY") == 900

@@ -102,6 +102,7 @@ class Guide {
     const [above, below] = [box.top - this.#ceiling, topOf(this.spotlight.card.dock) - box.bottom];
     const room = Math.max(0, Math.min(BREATH, (above + below) / 2));
     this.scroller.scrollBy(0, Math.min(above - room, Math.max(0, room - below)));
-    piece.scrollIntoView({ block: "nearest" }); // An embedded view may itself be out of sight.
+    // An embedded view may itself be partly out of sight.
+    for (const element of [this.spotlight.card.dock, piece]) element.scrollIntoView({ block: "nearest" });
   }
 }
