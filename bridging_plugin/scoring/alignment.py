@@ -5,6 +5,7 @@ between the positions at which any side's tokens meet, so two mentions get the s
 if they have the same characters.
 """
 
+import unicodedata
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
@@ -13,13 +14,17 @@ from bridging_plugin.errors import InputError
 
 
 def characters(document: Document) -> str:
-    """The text without its white space."""
-    return GAP.sub("", document.text)
+    """The text without its white space, and with accents apart from their letters."""
+    return _bare(document.text)
+
+
+def _bare(text: str) -> str:
+    return unicodedata.normalize("NFD", GAP.sub("", text))
 
 
 def token_edges(document: Document) -> list[int]:
     """The position at which each token starts, followed by the number of `characters`."""
-    return list(accumulate((len(GAP.sub("", token)) for token in document.tokens), initial=0))
+    return list(accumulate((len(_bare(token)) for token in document.tokens), initial=0))
 
 
 def on_common_tokens(*documents: Document) -> tuple[Document, ...]:
@@ -41,7 +46,8 @@ class _Recut:
         self.first_piece = first_piece
         """Each token's, followed by the number of pieces."""
         text = original.text
-        places = [index for index, character in enumerate(text) if not GAP.fullmatch(character)]
+        bare = {character: _bare(character) for character in set(text)}
+        places = [index for index, character in enumerate(text) for _ in bare[character]]
         self.pieces = [text[places[start] : places[end - 1] + 1] for start, end in pairwise(cuts)]
 
     def document(self) -> Document:

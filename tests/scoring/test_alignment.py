@@ -43,6 +43,12 @@ def test_white_space_and_cuts_make_no_difference():
     assert (found["mentions"]["recall"], list(found["by_distance"])) == (2 / 3, ["1"])
 
 
+def test_accents_may_be_composed_on_one_side_only():
+    gold = document("Zo\xe9|'s|caf\xe9|door", Mention(0, 3), Mention(3, 4))
+    predicted = document("Zoe\u0301's|cafe\u0301|door", Mention(0, 2), Mention(2, 3))
+    assert scores(gold, predicted)["resolution"]["f1"] == 1
+
+
 def test_a_mention_that_ends_inside_a_gold_token_is_another_mention():
     predicted = document("Ana's|boat|sank|.|Its|top|-|mast|broke", Mention(0, 2), Mention(4, 6))
     (pair,) = pair_documents([GOLD], [predicted])
