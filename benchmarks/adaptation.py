@@ -14,8 +14,8 @@ from bridging_plugin import Document
 from bridging_plugin.cli.main import main as bridging
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.locations import open_output
+from bridging_plugin.runs import train
 from bridging_plugin.training.experiments import load_config
-from bridging_plugin.training.runs import train
 
 CONFIGS = Path(__file__).parent.parent / "training_config"
 

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from bridging_plugin import Resolver
+from bridging_plugin import Resolver, runs
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import (
@@ -22,7 +22,6 @@ from bridging_plugin.scoring import (
     randomization_test,
     summarize,
 )
-from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.status_baselines import BASELINES, fit_and_label
 

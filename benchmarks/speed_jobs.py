@@ -16,7 +16,7 @@ import torch
 from bridging_plugin import Document, Resolver
 from bridging_plugin.archive import read_archive
 from bridging_plugin.formats import read_documents
-from bridging_plugin.network.encoder import FrozenEncoder
+from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.hub import load_transformer
 from bridging_plugin.network.settings import EncoderSettings
 from bridging_plugin.resolver import archive_path
@@ -84,7 +84,7 @@ def coref(documents: Iterator[Document], model: str) -> dict[str, float]:
 
     settings = encoder_settings(model)
     top_layer = {"layers": (max(settings.layers),), "left_context": 0, "right_context": 0}
-    encoder, document = FrozenEncoder(settings.model_copy(update=top_layer)), next(documents)
+    encoder, document = Encoder(settings.model_copy(update=top_layer)), next(documents)
     encoder.encode([WARM_UP.split()], torch.device("cpu"))
 
     class Embedder(torch.nn.Module):

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from bridging_plugin.version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
+    from bridging_plugin import parts, registry
     from bridging_plugin.document import BridgingLink, Document, Mention
     from bridging_plugin.errors import BridgingError
     from bridging_plugin.resolver import Resolver
 
-__all__ = ["BridgingError", "BridgingLink", "Document", "Mention", "Resolver"]
+__all__ = ["BridgingError", "BridgingLink", "Document", "Mention", "Resolver", "parts", "registry"]
 
 _MODULES = {
     "BridgingError": "errors",
@@ -26,6 +27,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("parts", "registry"):
+        return import_module(f"{__name__}.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

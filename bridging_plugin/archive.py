@@ -1,5 +1,6 @@
 """Reading an AllenNLP `model.tar.gz` without AllenNLP. Nothing is extracted to disk."""
 
+import gzip
 import io
 import json
 import pickle
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.migrations import migrate
 from bridging_plugin.settings import Labels
 
 STATUS_NAMESPACE = "status_labels"
@@ -20,6 +22,7 @@ ENTITY_TYPE_NAMESPACE = "entity_type_labels"
 # The vocabulary's namespace for each field of `Labels`.
 NAMESPACES = (STATUS_NAMESPACE, LINK_TYPE_NAMESPACE, ENTITY_TYPE_NAMESPACE)
 MAX_BYTES = 8 * 2**30
+_MOST_PADDING = 2**24
 
 
 class Archive(NamedTuple):
@@ -43,7 +46,7 @@ def read_archive(path: Path) -> Archive:
         # Only a line feed ends a label, and AllenNLP writes one inside a label as @@NEWLINE@@.
         lines = (file.decode().split("\n")[:-1] for file in files)
         labels = ([line.replace("@@NEWLINE@@", "\n") for line in own] for own in lines)
-        return Archive(config, Labels(*labels), weights)
+        return Archive(config, Labels(*labels), migrate(weights))
     except pickle.UnpicklingError:
         raise BridgingError(f"{path}: refused, because its weights hold pickled objects") from None
     except (tarfile.TarError, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
@@ -58,7 +61,7 @@ def read_archive(path: Path) -> Archive:
 
 def _members(path: Path) -> dict[str, bytes]:
     members, size = {}, 0
-    with tarfile.open(path, "r:gz") as archive:
+    with gzip.open(path) as unzipped, tarfile.open(fileobj=unzipped, mode="r|") as archive:
         for member in archive:
             name = PurePosixPath(member.name)
             if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
@@ -70,4 +73,7 @@ def _members(path: Path) -> dict[str, bytes]:
                 raise BridgingError(f"{path}: refused, because it unpacks to more than 8 GiB")
             if stream := archive.extractfile(member):
                 members[str(name)] = stream.read()
+        # gzip checks its checksum only at the very end, past the padding of the last member.
+        if len(unzipped.read(_MOST_PADDING)) == _MOST_PADDING:
+            raise ValueError("it goes on after its last file")
     return members

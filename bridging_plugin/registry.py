@@ -31,12 +31,14 @@ class Registry:
         self._own = dict(own or {})
         self._added = catalogue.create("bridging_plugin", kind)
         self._listeners: list[Callable[[str], None]] = []
+        self.elsewhere: Callable[[], Mapping[str, Any]] = dict
+        """Gives the parts of another registry, which count where their names are free."""
 
     def register(self, name: str) -> Callable[[Part], Part]:
         """A decorator that adds a part under a new name."""
 
         def add(part: Part) -> Part:
-            if name in self._own or name in self._added:
+            if name in self._own or name in self._added.get_all():
                 raise BridgingError(f"there is a {self._kind} called {name!r} already")
             self._added.register(name, func=part)
             for listener in self._listeners:
@@ -52,13 +54,15 @@ class Registry:
     def get(self, name: str) -> Any:
         if name in self._own:
             return resolve_name(f"bridging_plugin.{self._own[name]}")
-        if name not in (names := self.names()):
-            known = f" There are: {', '.join(names)}." if names else ""
-            raise BridgingError(
-                f"there is no {self._kind} called {name!r}.{known} If another package adds it, "
-                "name that one with --include-package (in Python, import it first)"
-            )
-        return self._added.get(name)
+        if name in (names := self.names()):
+            return self._added.get(name)
+        if name in (others := self.elsewhere()):
+            return others[name]
+        known = f" There are: {', '.join(names)}." if names else ""
+        raise BridgingError(
+            f"there is no {self._kind} called {name!r}.{known} If another package adds it, "
+            "name that one with --include-package (in Python, import it first)"
+        )
 
     def follow(self, listener: Callable[[str], None]) -> None:
         """Call `listener` with every name, now and whenever one is added."""

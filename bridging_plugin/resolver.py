@@ -1,19 +1,21 @@
 """The one path from text to links, for Python, `bridging predict` and `allennlp predict`."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
 import torch
 
-from bridging_plugin import annotators
-from bridging_plugin.annotators import Annotator
+from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import read_archive
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats.text import tokenize
+from bridging_plugin.locations import user_path
+from bridging_plugin.network.encoder import OnEncoder
+from bridging_plugin.network.precision import has_bfloat16
 
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
 DEFAULT_MODEL = "fast"
@@ -21,6 +23,10 @@ MAX_TOKENS = 1_000_000
 
 TOKENS_PER_BATCH = 4000
 DOCUMENTS_PER_BATCH = 256
+
+
+class _NoText(InputError, TypeError):
+    """Such as the NaN of an empty cell in pandas."""
 
 
 class Resolver:
@@ -33,6 +39,9 @@ class Resolver:
 
     def __init__(self, annotator: Annotator) -> None:
         self._annotator = annotator
+        self._reopen: Callable[[], Resolver] | None = None
+        if isinstance(annotator.network, OnEncoder):
+            annotator.network.tuned.merge()
 
     @classmethod
     def load(
@@ -42,12 +51,16 @@ class Resolver:
         encoder: str | PathLike[str] | None = None,
         device: str | torch.device | None = None,
         threshold: float | None = None,
+        precision: str | None = None,
+        alternatives: int = 0,
     ) -> "Resolver":
         """Open "fast" (the default), "best", or an archive that `allennlp train` wrote.
 
         `encoder` is a folder with a copy of the model's frozen encoder, to use in place of the hub.
         `device` is by default CUDA if there is one. `threshold` replaces the model's own: links
-        with a lower score are left out.
+        with a lower score are left out. `precision` is the encoder's: "float32", the default, or
+        "bfloat16", which is quicker on devices that have it and changes scores a little.
+        `alternatives` keeps that many of each link's next likeliest entities.
         """
         path = archive_path(model)
         archive = read_archive(path)
@@ -55,22 +68,35 @@ class Resolver:
         if encoder is not None:
             if not isinstance(block.get("encoder"), dict):
                 raise BridgingError(f"{path}: this model has no frozen encoder to name")
-            block["encoder"]["name"] = str(Path(encoder).expanduser())
-        if threshold is not None:
-            _set_threshold(block, threshold)
+            block["encoder"]["name"] = str(user_path(encoder))
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise BridgingError(f"the threshold is {threshold}, but scores run from 0 to 1")
         target = _find_device(device)
         # New layers draw random weights; leave the caller's generator alone.
         with torch.random.fork_rng(devices=[]):
-            annotator = annotators.build(block, archive.labels)
+            annotator = build(block, archive.labels)
+        if threshold is not None:
+            annotator.set_threshold(threshold)
+        if alternatives:
+            annotator.keep_alternatives(alternatives)
         try:
-            torch.nn.ModuleDict({"network": annotator.network}).load_state_dict(archive.weights)
+            annotator.load_weights(archive.weights)
         except RuntimeError as error:
             raise BridgingError(
                 f"{path}: damaged, its weights do not fit its config. "
                 "Copy it again, or make it again with `allennlp train`"
             ) from error
         annotator.network.eval().to(target)
-        return cls(annotator)
+        resolver = cls(annotator)
+        _set_precision(annotator, precision, target)
+        options: dict[str, Any] = {"encoder": encoder, "device": device, "threshold": threshold}
+        options |= {"precision": precision, "alternatives": alternatives}
+        resolver._reopen = partial(cls.load, path.resolve(), **options)
+        return resolver
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A pickle holds the arguments of `load`, and no weights."""
+        return super().__reduce_ex__(protocol) if self._reopen is None else (self._reopen, ())
 
     def __call__(self, text: str | Document, *, gold_mentions: bool = False) -> Document:
         """Annotate a text, or a copy of a document.
@@ -86,11 +112,11 @@ class Resolver:
         """Annotate a stream in batches: one result for each input, in order."""
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
-        for batch in batches(_prepare(text, gold_mentions) for text in texts):
+        for batch in batches(_prepare(text, gold_mentions, n) for n, text in enumerate(texts)):
             if not gold_mentions and not self._annotator.finds_mentions:
-                found = self._mention_finder.annotate(batch)
+                found = self._mention_finder.predict(batch)
                 batch = [document.unannotated(keep_mentions=True) for document in found]
-            yield from self._annotator.annotate(batch)
+            yield from self._annotator.predict(batch)
 
     @cached_property
     def _mention_finder(self) -> Annotator:
@@ -104,7 +130,7 @@ def archive_path(model: str | PathLike[str] | None) -> Path:
         return SHIPPED[DEFAULT_MODEL]
     if isinstance(model, str) and model in SHIPPED:
         return SHIPPED[model]
-    return Path(model).expanduser()
+    return user_path(model)
 
 
 def check(document: Document, gold_mentions: bool) -> None:
@@ -118,13 +144,16 @@ def check(document: Document, gold_mentions: bool) -> None:
     raise InputError(f"document {document.id!r} {cause}", document.place)
 
 
-def _set_threshold(block: dict[str, Any], threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise BridgingError(f"the threshold is {threshold}, but scores run from 0 to 1")
-    decoding = block.setdefault("decoding", {})
-    if block.get("type") != "cascade" and decoding.get("method") != "entity":
-        raise BridgingError("only a cascade model, or one with entity decoding, takes a threshold")
-    decoding["threshold"] = threshold
+def _set_precision(annotator: Annotator, precision: str | None, device: torch.device) -> None:
+    if precision in (None, "float32"):
+        return
+    if precision != "bfloat16":
+        raise BridgingError(f"the precision is {precision!r}; use float32 or bfloat16")
+    if not isinstance(annotator.network, OnEncoder):
+        raise BridgingError("only cascade and constrained_mtl models can run in bfloat16")
+    if not has_bfloat16(device):
+        warn(f"this {device.type} has no bfloat16 of its own, so it is slower than float32 here")
+    annotator.network.encoder.use_bfloat16()
 
 
 def _find_device(name: str | torch.device | None) -> torch.device:
@@ -139,11 +168,15 @@ def _find_device(name: str | torch.device | None) -> torch.device:
         ) from None
 
 
-def _prepare(text: str | Document, gold_mentions: bool) -> Document:
+def _prepare(text: str | Document, gold_mentions: bool, position: int) -> Document:
+    place = f"the input at position {position}"
     if not isinstance(text, str | Document):
-        raise TypeError(f"expected a str or a Document, not {type(text).__name__}")
-    document = tokenize(text) if isinstance(text, str) else text
-    check(document, gold_mentions)
+        raise _NoText(f"expected a str or a Document, not {type(text).__name__}", place)
+    try:
+        document = tokenize(text) if isinstance(text, str) else text
+        check(document, gold_mentions)
+    except InputError as error:
+        raise InputError(error.cause, error.place or place) from None
     return document.unannotated(keep_mentions=gold_mentions)
 
 

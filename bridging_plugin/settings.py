@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bridging_plugin.errors import BridgingError
 
-ARCHIVE_VERSION = 1
+ARCHIVE_VERSION = 2
 
-_ALLENNLP_KEYS = ("type", "initializer")
+ALLENNLP_KEYS = ("type", "initializer", "regularizer")
 
 
 class Labels(NamedTuple):
@@ -27,18 +27,18 @@ class Settings(BaseModel):
 class ModelSettings(Settings):
     """A config's whole `model` block, less the keys that are AllenNLP's."""
 
-    format_version: int = ARCHIVE_VERSION
+    format_version: int = 1
 
     @classmethod
     def parse(cls, block: Mapping[str, Any]) -> Self:
         version = block.get("format_version", ARCHIVE_VERSION)
-        if version != ARCHIVE_VERSION:
+        if version not in range(1, ARCHIVE_VERSION + 1):
             raise BridgingError(
-                f"this model has format version {version}, and this release reads version "
+                f"this model has format version {version}, and this release reads up to "
                 f"{ARCHIVE_VERSION}: upgrade bridging_plugin"
             )
         try:
-            return cls.model_validate({k: block[k] for k in block if k not in _ALLENNLP_KEYS})
+            return cls.model_validate({k: block[k] for k in block if k not in ALLENNLP_KEYS})
         except ValidationError as error:
             faults = (
                 f"{'.'.join(map(str, ('model', *fault['loc'])))}: {fault['msg']}"

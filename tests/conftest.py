@@ -46,11 +46,16 @@ def fixtures():
 
 @pytest.fixture(scope="session")
 def corpora():
-    """The folder of real corpora. Tests that ask for it skip where it is absent."""
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the reference corpora are not beside this checkout")
-    return folder
+    """`corpora / name` is a real corpus. A test skips if the one that it asks for is absent."""
+
+    class Corpora:
+        def __truediv__(self, name):
+            for folder in (ROOT / "data", ROOT.parent / "shared/data"):
+                if (folder / name).exists():
+                    return folder / name
+            pytest.skip(f"there is no data/{name}; `make data` fetches the open corpora")
+
+    return Corpora()
 
 
 @pytest.fixture(scope="session", autouse=True)

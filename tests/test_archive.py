@@ -1,5 +1,6 @@
 """Bad archives, through both of the ways in."""
 
+import gzip
 import io
 import pathlib
 import tarfile
@@ -64,3 +65,10 @@ def test_a_download_that_was_cut_short(tiny_archive, tmp_path, refused):
 
 def test_a_missing_archive(tmp_path, refused):
     refused(tmp_path / "none.tar.gz", "no such archive|not found")
+
+
+def test_a_changed_byte_that_only_the_checksum_shows(tiny_archive, tmp_path, refused):
+    stored = bytearray(gzip.compress(gzip.decompress(tiny_archive.read_bytes()), compresslevel=0))
+    stored[stored.index(b"bridging\n")] = ord("B")
+    (tmp_path / "changed.tar.gz").write_bytes(stored)
+    refused(tmp_path / "changed.tar.gz", "damaged")

@@ -1,3 +1,5 @@
+import itertools
+import pickle
 import random
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Document, Mention, Resolver
+from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import from_json, to_json
 from tests.tiny import save_encoder
@@ -65,7 +68,7 @@ def test_a_batch_gives_what_single_calls_do(resolver, gold):
 
 def test_the_size_of_a_block_changes_nothing(resolver, gold, monkeypatch):
     whole = resolver(gold[0])
-    monkeypatch.setattr("bridging_plugin.network.multitask.MENTIONS_PER_BLOCK", 3)
+    monkeypatch.setattr("bridging_plugin.systems.constrained_mtl.network.MENTIONS_PER_BLOCK", 3)
     monkeypatch.setattr("bridging_plugin.network.detector.SPANS_PER_BLOCK", 7)
     assert_same(resolver(gold[0]), whole)
 
@@ -142,3 +145,38 @@ print(bridging_plugin.Resolver.load(sys.argv[1])("It rains.").tokens, logging.ro
         [sys.executable, "-c", program, tiny_archive], capture_output=True, text=True
     )
     assert (result.stdout, result.stderr) == ("['It', 'rains', '.'] []\n", "")
+
+
+def test_a_value_that_is_no_text_is_named_after_the_results_before_it(resolver):
+    results = resolver.pipe(["Rain fell.", float("nan")])
+    assert next(results).text == "Rain fell."
+    with pytest.raises(BridgingError, match="position 1: expected a str or a Document, not float"):
+        next(results)
+
+
+def test_a_resolver_that_has_run_can_be_pickled(tiny_archive, gold):
+    resolver = Resolver.load(tiny_archive, threshold=0.9)
+    expected = resolver(gold[0])
+    assert_same(pickle.loads(pickle.dumps(resolver))(gold[0]), expected)
+
+
+def test_accents_and_invisible_marks_change_no_match_and_no_score(resolver, gold):
+    clean = [[word.replace("cabin", "cabín") for word in words] for words in gold[0].sentences]
+    spellings = itertools.cycle(["cabi\u0301n", "ca\u00adbín", "\u200ecabín"])
+    typed = [[next(spellings) if word == "cabín" else word for word in words] for words in clean]
+    expected, result = resolver.pipe(Document("d", own + own) for own in (clean, typed))
+    assert result.sentences == typed + typed
+    assert all(m.text == result.text_of(m.start, m.end) for m in result.mentions)
+    assert [m.entity for m in result.mentions] == [m.entity for m in expected.mentions]
+    assert [k.score for k in result.bridging] == [k.score for k in expected.bridging] != []
+
+
+def test_bfloat16_gives_the_links_that_the_model_is_sure_of(
+    tiny_archive, resolver, gold, monkeypatch
+):
+    monkeypatch.setattr("bridging_plugin.resolver.has_bfloat16", lambda device: False)
+    with pytest.warns(BridgingWarning, match="no bfloat16 of its own"):
+        halved = Resolver.load(tiny_archive, precision="bfloat16", device="cpu")
+    assert links(halved(gold[0])) == links(resolver(gold[0]))
+    with pytest.raises(BridgingError, match="use float32 or bfloat16"):
+        Resolver.load(tiny_archive, precision="int8")

@@ -2,6 +2,6 @@
 (import 'lib/cascade.libsonnet') {
   model+: {
     encoder+: { name: 'distilbert/distilroberta-base', layers: [1, 2, 3, 4, 5] },
-    decoding: { threshold: 0.125 },
+    decoding+: { threshold: 0.125 },
   },
 }

@@ -1,5 +1,6 @@
 """Archives that are safe to open, and that hold nothing of the machine that made them."""
 
+import gzip
 import io
 import json
 import pickle
@@ -32,11 +33,13 @@ def _extracted_archive(path: str, cleanup: bool = True) -> Iterator[str]:
     """AllenNLP's own uses a bare `extractall`, which writes a `../` member outside its folder."""
     folder = tempfile.mkdtemp()
     try:
-        with tarfile.open(path, "r:gz") as archive:
+        with gzip.open(path) as unzipped, tarfile.open(fileobj=unzipped, mode="r|") as archive:
             for member in archive:
                 if _leaves_folder(member.name) or not (member.isfile() or member.isdir()):
                     raise tarfile.TarError(f"{member.name!r} is a link or lies outside it")
-            archive.extractall(folder, filter="data")
+                archive.extract(member, folder, filter="data")
+            while unzipped.read(2**20):  # gzip checks its checksum only at the very end.
+                pass
         json.loads(Path(folder, archival.CONFIG_NAME).read_bytes())
     except (tarfile.TarError, zlib.error, EOFError, OSError, ValueError) as error:
         rmtree(folder)

@@ -1,5 +1,6 @@
 """Gaps in AllenNLP's training, on one device and distributed."""
 
+import logging
 import re
 from typing import Any
 
@@ -42,6 +43,8 @@ def patch() -> None:
     GradientDescentTrainer._validation_loss = _validate_every_batch
     train.TrainModel.run = _run_and_test_on_every_worker
     train.train_model = _train_and_unwrap_errors
+    # It warns in every epoch of each long document, which rightly gets a batch of its own.
+    logging.getLogger("allennlp.data.samplers.max_tokens_batch_sampler").setLevel(logging.ERROR)
     # A batch that lacks a layer gives that layer's head no gradient, which is otherwise an error.
     TorchDdpAccelerator.__init__.__kwdefaults__["find_unused_parameters"] = True
 

@@ -1,17 +1,54 @@
-"""The readers that only fix a format."""
+"""The readers of particular corpora."""
 
 from typing import Any, Optional
 
 from allennlp.data import DatasetReader
 
 from bridging_plugin.dataset_readers.documents import DocumentReader
+from bridging_plugin.dataset_readers.excerpts import excerpts_of
 from bridging_plugin.dataset_readers.folds import Folds
+from bridging_plugin.dataset_readers.invented import invented_documents
 from bridging_plugin.document import Document
+from bridging_plugin.errors import warn
 
 
 @DatasetReader.register("gumbridge")
 class GumBridgeReader(DocumentReader):
+    """Reads GUMBridge or GUM. For training, it can add short texts to the corpus's long ones.
+
+    Args:
+        exclude_genres: Leave out these genres, as they are named in ids such as `GUM_news_fair`.
+        excerpts: Add this many short excerpts of the documents that are read.
+        invented: Add this many short, invented and model-labelled texts.
+    """
+
     default_format = "gum"
+
+    def __init__(
+        self,
+        exclude_genres: Optional[list[str]] = None,
+        excerpts: int = 0,
+        invented: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._excluded = tuple(f"GUM_{genre}_" for genre in exclude_genres or ())
+        self._excerpts, self._invented = excerpts, invented
+
+    def documents(self, path: str) -> list[Document]:
+        documents = super().documents(path)
+        return [
+            *documents,
+            *excerpts_of(documents, self._excerpts),
+            *invented_documents(self._invented),
+        ]
+
+    def _all_documents(self, path: str) -> list[Document]:
+        documents = list(super()._all_documents(path))
+        for prefix in self._excluded:
+            if not any(document.id.startswith(prefix) for document in documents):
+                warn(f"exclude_genres: no document's id starts with {prefix}", path)
+        return [document for document in documents if not document.id.startswith(self._excluded)]
 
 
 @DatasetReader.register("isnotes")

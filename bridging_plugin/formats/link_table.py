@@ -93,7 +93,7 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
     first = list(islice(documents, 1))
     header = [*COLUMNS, *(_other_columns(first[0]) if first else ())]
     writer, losses, warned = csv.writer(stream), Losses("csv"), False
-    writer.writerow(map(_inert, header))
+    writer.writerow(map(inert, header))
     for document in chain(first, documents):
         if document.bridging is None and not warned:
             warned = True
@@ -104,9 +104,9 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
         for record in link_records(document):
             if record.keys() - header:
                 losses.note(document, "input columns that the first document lacks")
-            writer.writerow(_inert(record.get(name)) for name in header)
+            writer.writerow(inert(record.get(name)) for name in header)
         stream.flush()
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

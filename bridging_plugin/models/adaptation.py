@@ -1,38 +1,44 @@
 """Starting a `cascade` model from a trained one, on data that may have other labels."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import torch
 from allennlp.data import Vocabulary
+from allennlp.models import Model
 
 from bridging_plugin.archive import NAMESPACES, read_archive
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.base import labels_of
 from bridging_plugin.resolver import archive_path
-from bridging_plugin.settings import Labels
+from bridging_plugin.runs import cached_run
+from bridging_plugin.settings import ALLENNLP_KEYS, Labels
 
 logger = logging.getLogger(__name__)
 
 # The layers that have a row per label, in the order of `Labels`.
 _LABEL_LAYERS = ("status", "link_type", "entity_type")
+# The parts that a model may have and its base lack.
+_MAY_BE_ADDED = ("tuned.", "heads.")
 
 
 class BaseModel:
-    """`name` is `fast`, `best` or an archive."""
+    """`source` is `fast`, `best`, an archive, or a whole config, which is trained first."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._archive = read_archive(archive_path(name))
-        if (kind := self._archive.config["model"].get("type")) != "cascade":
+    def __init__(self, source: str | dict[str, Any], block: dict[str, Any]) -> None:
+        path = archive_path(source) if isinstance(source, str) else _first_stage(source, block)
+        self._name = source if isinstance(source, str) else str(path)
+        self._archive = read_archive(path)
+        kind = self._archive.config["model"].get("type")
+        if not issubclass(Model.resolve_class_name(kind)[0], Model.by_name("cascade")):
             raise BridgingError(
-                f"model.base: {name} is a {kind} model. Name fast, best or another cascade model"
+                f"model.base: {self._name} is a {kind} model. Name fast, best or another cascade "
+                "model"
             )
-
-    def merge(self, block: dict[str, Any]) -> dict[str, Any]:
-        """The base's settings, changed where `block` says so."""
         base = self._archive.config["model"]
-        return _merged({key: base[key] for key in base if key != "initializer"}, block)
+        self.block = _merged({key: base[key] for key in base if key not in ALLENNLP_KEYS}, block)
+        """The base's settings, changed where `block` says so."""
 
     def extend(self, vocab: Vocabulary) -> None:
         """Keep each inventory of the base to which the data adds nothing. Others replace it."""
@@ -55,12 +61,20 @@ class BaseModel:
                     if name.split(".")[-2:-1] == [layer]:
                         fresh[name][rows] = weights[name][sources]
                         weights[name] = fresh[name]
-            network.load_state_dict(weights)
+            added = {name: fresh[name] for name in fresh if name.startswith(_MAY_BE_ADDED)}
+            network.load_state_dict(added | weights)
         except (RuntimeError, KeyError) as error:
             raise BridgingError(
                 f"the weights of {self._name} do not fit this config: with model.base, leave out "
-                "the encoder's layers, the members and the sizes"
+                "the encoder's layers and rank, the members and the sizes"
             ) from error
+
+
+def _first_stage(config: dict[str, Any], block: dict[str, Any]) -> Path:
+    """Weights fit only the layers that they were trained in, so both stages share those."""
+    shared = {key: block[key] for key in block if key not in (*ALLENNLP_KEYS, "decoding", "heads")}
+    model = _merged(config.get("model"), _merged(shared, {"encoder": {"trainable": None}}))
+    return cached_run({**config, "model": model})
 
 
 def _merged(base: Any, changes: Any) -> Any:

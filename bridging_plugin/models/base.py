@@ -1,19 +1,25 @@
 """What the registered models share: settings, metrics and the archive's config."""
 
+from collections.abc import Mapping
 from typing import Any, Optional
 
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 from allennlp.models import Model
-from allennlp.nn import InitializerApplicator
+from allennlp.nn import InitializerApplicator, RegularizerApplicator
+from allennlp.nn.initializers import PretrainedModelInitializer
 
-from bridging_plugin import annotators
+from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import NAMESPACES
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.settings import ARCHIVE_VERSION, Labels
+from bridging_plugin.migrations import migrate
+from bridging_plugin.network.encoder import OnEncoder
+from bridging_plugin.network.hub import cached_commit, portable_name
+from bridging_plugin.runs import as_json
+from bridging_plugin.settings import ALLENNLP_KEYS, ARCHIVE_VERSION, Labels
 
 
 def labels_of(vocab: Vocabulary) -> Labels:
@@ -24,11 +30,16 @@ def labels_of(vocab: Vocabulary) -> Labels:
     )
 
 
+def _migrate(model: Model, weights: dict[str, Any], *_: Any) -> None:
+    migrate(weights)
+
+
 class AnnotatorModel(Model):
     """Holds an annotator's network. `forward` returns the annotated `documents` unless training.
 
-    Apart from `initializer`, the config block goes whole to the annotator's typed settings, just
-    as it does when `Resolver.load` opens the archive.
+    Apart from AllenNLP's own keys, the config block goes whole to the annotator's typed settings,
+    just as it does when `Resolver.load` opens the archive. A model is scored on given mentions, and
+    if it can find mentions, also from tokens (`end_to_end_*`).
     """
 
     default_predictor = "bridging"
@@ -38,39 +49,96 @@ class AnnotatorModel(Model):
         self, vocab: Vocabulary, block: dict[str, Any], serialization_dir: Optional[str] = None
     ) -> None:
         super().__init__(vocab, serialization_dir=serialization_dir)
-        self.annotator: Any = annotators.build({**block, "type": self.model_type}, labels_of(vocab))
+        self.annotator: Any = build({**block, "type": self.model_type}, labels_of(vocab))
         self.network = self.annotator.network
+        if isinstance(self.network, OnEncoder):
+            self.network.tuned.attach()
+        self.register_load_state_dict_pre_hook(_migrate)
+        self.validates_on_cache = True
+        """Whether validation uses the caches, as training does. An opened archive does not, so
+        that `evaluate` scores exactly what `predict` predicts."""
         self._metrics = AllLayers()
+        self._end_to_end_metrics = AllLayers("end_to_end_", mentions=True)
 
     @classmethod
     def from_params(
         cls, params: Params, vocab: Vocabulary, serialization_dir: Optional[str] = None, **_: Any
     ) -> "AnnotatorModel":
         initializer = params.pop("initializer", None, keep_as_dict=True)
-        block = params.as_dict(quiet=True)
-        model = cls(vocab, block, serialization_dir)
+        regularizer = params.pop("regularizer", None)
+        block = as_json(params)
+        model = cls.from_block(vocab, block, serialization_dir)
+        if regularizer is not None:
+            model._regularizer = RegularizerApplicator.from_params(regularizer)
         if initializer is not None:
-            InitializerApplicator.from_params(Params(initializer), model_block=block)(model)
+            applicator = InitializerApplicator.from_params(Params(initializer), model_block=block)
+            for _regex, own in applicator._initializers:
+                if isinstance(own, PretrainedModelInitializer):
+                    migrate(own.weights)
+            applicator(model)
+        return model
+
+    @classmethod
+    def from_block(
+        cls, vocab: Vocabulary, block: dict[str, Any], serialization_dir: Optional[str]
+    ) -> "AnnotatorModel":
+        """The model before any initializer has run."""
+        return cls(vocab, block, serialization_dir)
+
+    @classmethod
+    def build(cls, block: Mapping[str, Any], labels: Labels) -> Annotator:
+        """How `Resolver.load` opens a type that was registered with AllenNLP alone."""
+        vocab = Vocabulary(tokens_to_add=dict(zip(NAMESPACES, labels, strict=True)))
+        model = cls.from_params(
+            Params({k: block[k] for k in block if k not in ALLENNLP_KEYS}), vocab
+        )
+        model.annotator.load_weights = model.eval().load_state_dict
+        return model.annotator
+
+    @classmethod
+    def _load(cls, *arguments: Any, **options: Any) -> "AnnotatorModel":
+        model = super()._load(*arguments, **options)
+        model.validates_on_cache = False
         return model
 
     @classmethod
     def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:
         """The `model` block as an archive holds it. `compat.archives` calls this."""
+        if isinstance(encoder := block.get("encoder"), dict):
+            name = portable_name(encoder["name"])
+            revision = encoder.get("revision") or cached_commit(name)
+            block = {**block, "encoder": {**encoder, "name": name, "revision": revision}}
         return {**block, "format_version": ARCHIVE_VERSION}
 
     def forward(self, documents: list[Document]) -> dict[str, Any]:
-        """Annotate the given mentions, and score the result."""
-        predicted = self.annotator.annotate([self._given_mentions(gold) for gold in documents])
-        for gold, prediction in zip(documents, predicted, strict=True):
-            self._metrics(gold, prediction)
-        return {"documents": predicted}
+        given = [self._given_mentions(gold) for gold in documents]
+        with self.annotator.step(cached=self.training or self.validates_on_cache):
+            loss = self.annotator.loss(documents)
+            output: dict[str, Any] = {} if loss is None else {"loss": loss}
+            if self.training and loss is not None:
+                return output
+            output["documents"] = self._score(documents, given, self._metrics)
+            if self.annotator.finds_mentions:
+                tokens_only = [gold.unannotated(keep_mentions=False) for gold in documents]
+                self._score(documents, tokens_only, self._end_to_end_metrics)
+        return output
+
+    def _score(
+        self, golds: list[Document], inputs: list[Document], metrics: AllLayers
+    ) -> list[Document]:
+        predicted = self.annotator.predict(inputs)
+        for gold, prediction in zip(golds, predicted, strict=True):
+            metrics(gold, prediction)
+        return predicted
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         return {**output_dict, "documents": [to_json(d) for d in output_dict.get("documents", ())]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         # Without `reset` the figures only go to the progress bar, where they would not fit.
-        return self._metrics.get_metric(reset) if reset else {}
+        if not reset:
+            return {}
+        return self._metrics.get_metric(reset) | self._end_to_end_metrics.get_metric(reset)
 
     @staticmethod
     def _given_mentions(gold: Document) -> Document:

@@ -1,4 +1,4 @@
-"""The neural networks, in plain PyTorch. Each works on one document at a time.
+"""The layers that several systems share, in plain PyTorch.
 
 Axis names in shape comments: `tokens`, `mentions`, `candidates` (a mention's nearest earlier
 mentions, nearest first) and `options` (the dummy antecedent in column 0, then the candidates).

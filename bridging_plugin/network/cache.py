@@ -1,8 +1,9 @@
-"""A half-precision disk cache of frozen encoder states, for training only."""
+"""A disk cache of the frozen layers' states, for training only."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -10,20 +11,31 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from bridging_plugin.locations import cache_folder, write_whole
-from bridging_plugin.network.encoder import FrozenEncoder
+from bridging_plugin.network.settings import CachePrecision
 
-# Raise this when the same encoder and tokens come to give other states.
-_VERSION = 2
+# Raise this when the same key comes to give other states.
+_VERSION = 3
 
 
-def cached_states(encoder: FrozenEncoder, tokens: Sequence[str], device: torch.device) -> Tensor:
-    """The states that `encoder.encode` gives, rounded to half precision."""
-    settings = encoder.settings.model_dump(exclude={"name"})
-    key = json.dumps([_VERSION, encoder.fingerprint.hex(), settings, list(tokens)])
-    path = cache_folder("states") / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
+def cached(
+    key: Any,
+    compute: Callable[[], dict[str, Tensor]],
+    precision: CachePrecision | None,
+    device: torch.device,
+) -> dict[str, Tensor]:
+    """What `compute` gives, rounded to `precision` the first time too. `key` must be JSON."""
+    if precision is None:
+        return compute()
+    digest = hashlib.sha256(json.dumps([_VERSION, precision, key]).encode()).hexdigest()
+    path = cache_folder("states") / f"{digest}.safetensors"
     try:
-        states = load_file(path)["states"]
+        states = load_file(path)
     except (FileNotFoundError, SafetensorError):
-        states = encoder.encode([tokens], device)[0].half().cpu()
-        write_whole(path, save({"states": states}))
-    return states.to(device).float()
+        dtype = getattr(torch, precision)
+        # A few of ModernBERT's states lie near the end of half precision's range.
+        limit = torch.finfo(dtype).max
+        states = {
+            name: own.clamp(-limit, limit).to("cpu", dtype) for name, own in compute().items()
+        }
+        write_whole(path, save(states))
+    return {name: own.to(device, torch.float32) for name, own in states.items()}

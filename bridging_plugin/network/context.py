@@ -14,11 +14,14 @@ LONGEST_RUN = 8192
 class LayerMix(nn.Module):
     """Works token by token, so it can be applied to each window as the encoder finishes it."""
 
-    def __init__(self, settings: ContextSettings, layers: int, encoder_size: int) -> None:
+    def __init__(
+        self, settings: ContextSettings, layers: int, encoder_size: int, scale: float | None = None
+    ) -> None:
+        """Without a `scale`, one is learned."""
         super().__init__()
         self._normalize = settings.normalize_layers
         self.weights = nn.Parameter(torch.zeros(layers))
-        self.scale = nn.Parameter(torch.ones(()))
+        self.scale = nn.Parameter(torch.ones(())) if scale is None else scale
         self.dropout = nn.Dropout(settings.input_dropout)
         self.size = 2 * settings.lstm_size if settings.residual else encoder_size
         self.projection = nn.Linear(encoder_size, self.size) if settings.residual else nn.Identity()
@@ -27,8 +30,8 @@ class LayerMix(nn.Module):
         """(tokens, layers, encoder size) -> (tokens, size)"""
         if self._normalize:
             states = functional.layer_norm(states, states.shape[-1:])
-        mixed = (states * (self.scale * self.weights.softmax(0))[:, None]).sum(1)
-        return self.projection(self.dropout(mixed))
+        weights = (self.scale * self.weights.softmax(0)).expand(len(states), 1, -1)
+        return self.projection(self.dropout(torch.bmm(weights, states)[:, 0]))
 
 
 class BiLstm(nn.Module):

@@ -1,41 +1,44 @@
-"""A frozen transformer, run over overlapping windows so that no text is too long for it."""
+"""A pretrained transformer, run over overlapping windows so that no text is too long for it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from itertools import chain
+from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torch import Tensor, nn
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.network.cache import cached
 from bridging_plugin.network.hub import NAME_THE_FOLDER, fingerprint, load_transformer
-from bridging_plugin.network.pieces import word_pieces
+from bridging_plugin.network.precision import has_bfloat16
 from bridging_plugin.network.settings import EncoderSettings
-
-PIECES_PER_BATCH = 1024
-# About what one more call of the encoder costs.
-_PADDING_PER_BATCH = 32
-
-
-class Window(NamedTuple):
-    pieces: Tensor
-    """Piece ids, with the opening and closing special pieces."""
-    words: Tensor
-    """Where in `pieces` the words that this window answers for begin."""
+from bridging_plugin.network.stack import giving, layer_stack, passing_on, query_and_key
+from bridging_plugin.network.tuning import tuned_weights
+from bridging_plugin.network.windows import Batch, by_length, windows_of
 
 
-class FrozenEncoder:
-    """Not a `torch.nn.Module`, which keeps its weights out of optimizers and archives."""
+class Encoder:
+    """Not a `torch.nn.Module`, which keeps its frozen weights out of optimizers and archives."""
 
     def __init__(self, settings: EncoderSettings) -> None:
         self.settings = settings
         depth = max(settings.layers) if min(settings.layers) > 0 else None
-        self._tokenizer, model = load_transformer(settings.name, depth)
+        self._tokenizer, model = load_transformer(
+            settings.name, depth, settings.revision, settings.lower_case
+        )
         self._model = model.eval().requires_grad_(False)
+        self._depth: int = model.config.num_hidden_layers
+        self._stack = layer_stack(model)
         self._check_fit()
+        self._layers = [layer % (self._depth + 1) for layer in settings.layers]
         self.size: int = model.config.hidden_size
         self.fingerprint = fingerprint(self._tokenizer, model)
+        self._frozen_depth = self._depth - (settings.trainable.layers if settings.trainable else 0)
+        self.tuned = tuned_weights(settings.trainable, self._stack, self._frozen_depth)
+        self._bfloat16 = False
+        self._in_step: Callable[[tuple[str, ...], torch.device], Tensor] | None = None
 
     def encode(
         self,
@@ -47,16 +50,33 @@ class FrozenEncoder:
 
         `reduce` is applied window by window, so that a long text's full states are never held.
         """
-        self._model.to(device)
-        by_document = [list(self._windows(tokens)) for tokens in documents]
-        windows = list(chain.from_iterable(by_document))
-        states: dict[int, Tensor] = {}
-        for batch in _batches([len(window.pieces) for window in windows]):
-            outputs = self._run([windows[index] for index in batch], device)
-            states.update(zip(batch, map(reduce, outputs), strict=True))
-        empty = reduce(torch.zeros(0, len(self.settings.layers), self.size, device=device))
-        order = iter(range(len(windows)))
-        return [torch.cat([empty, *(states.pop(next(order)) for _ in own)]) for own in by_document]
+        if self._in_step is not None:
+            return [reduce(self._in_step(tuple(tokens), device)) for tokens in documents]
+        return self._by_window(self._run, documents, device, reduce)
+
+    @contextmanager
+    def step(self, cached: bool) -> Iterator[None]:
+        """Within it a text is encoded once for all who need no gradient.
+
+        With `cached`, the frozen layers' states come from the disk, rounded as `settings.cache`.
+        """
+
+        def encode(tokens: tuple[str, ...], device: torch.device) -> Tensor:
+            return self._by_window(self._run_cached if cached else self._run, [tokens], device)[0]
+
+        once = cache(encode)
+        self._in_step = lambda *text: (encode if torch.is_grad_enabled() else once)(*text)
+        try:
+            yield
+        finally:
+            self._in_step = None
+
+    def use_bfloat16(self) -> None:
+        """Halve the linear layers for good. Sums, norms and the states stay in single precision."""
+        self._bfloat16 = True
+        for module in self._model.modules():
+            if isinstance(module, nn.Linear):
+                module.bfloat16()
 
     def attention_heads(self) -> int:
         """How many heads read the chosen layers. The top layer's would lie above the cut."""
@@ -65,71 +85,84 @@ class FrozenEncoder:
     def queries_and_keys(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """(rows, layers, size) -> twice (rows, heads, head size), whose products are logits."""
         head_size = self.size // self._model.config.num_attention_heads
-        layers = self._attention_layers().items()
         self._model.to(states.device)
-        queries = torch.cat([layer.query(states[:, index]) for index, layer in layers], dim=1)
-        keys = torch.cat([layer.key(states[:, index]) for index, layer in layers], dim=1)
+        with _autocast(states.device, self._bfloat16):
+            both = [query_and_key(own, states[:, i]) for i, own in self._attention_layers().items()]
         shape = (self.attention_heads(), head_size)
-        return queries.unflatten(1, shape) * head_size**-0.5, keys.unflatten(1, shape)
+        queries, keys = (
+            torch.cat(p, 1).float().unflatten(1, shape) for p in zip(*both, strict=True)
+        )
+        return queries * head_size**-0.5, keys
 
-    def _attention_layers(self) -> dict[int, Any]:
-        """For each chosen layer but the top one, the self-attention that reads it."""
-        depth = self._model.config.num_hidden_layers
-        numbers = [layer % (depth + 1) for layer in self.settings.layers]
-        try:
-            stack = self._model.encoder.layer
-            layers = {i: stack[n].attention.self for i, n in enumerate(numbers) if n < depth}
-        except AttributeError:
-            layers = {}
-        if not layers or not all(hasattr(layer, "query") for layer in layers.values()):
+    def _attention_layers(self) -> dict[int, nn.Module]:
+        """For each chosen layer but the top one, the layer that reads it."""
+        layers = {i: self._stack[n] for i, n in enumerate(self._layers) if n < len(self._stack)}
+        if not layers:
             raise BridgingError(
-                "model.attention_features needs an encoder built like BERT or RoBERTa, and two "
-                f"or more model.encoder.layers: set it to false for {self.settings.name}"
+                "model.attention_features needs an encoder built like BERT, RoBERTa or ModernBERT, "
+                f"and two or more model.encoder.layers: set it to false for {self.settings.name}"
             )
         return layers
 
-    def _windows(self, tokens: Sequence[str]) -> Iterator[Window]:
-        if not tokens:
-            return
-        window, left, right = (
-            self.settings.window,
-            self.settings.left_context,
-            self.settings.right_context,
-        )
-        by_word = word_pieces(self._tokenizer, tokens)
-        pieces = list(chain.from_iterable(by_word))
-        lengths = torch.tensor([len(word) for word in by_word])
-        first_pieces = lengths.cumsum(0) - lengths
-        count = 1 if len(pieces) <= left + window + right else -(-len(pieces) // window)
-        edges = [len(pieces) * index // count for index in range(count + 1)]
-        word_edges = torch.searchsorted(first_pieces, torch.tensor(edges)).tolist()
-        opening, closing = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        for (start, end), (first, last) in zip(pairwise(edges), pairwise(word_edges), strict=True):
-            if first < last:  # Otherwise the window lies inside one huge token.
-                offset = max(0, start - left)
-                ids = torch.tensor([opening, *pieces[offset : end + right], closing])
-                yield Window(ids, first_pieces[first:last] - offset + 1)
+    def _by_window(
+        self,
+        run: Callable[[Batch], Tensor],
+        documents: Sequence[Sequence[str]],
+        device: torch.device,
+        reduce: Callable[[Tensor], Tensor] = lambda states: states,
+    ) -> list[Tensor]:
+        self._model.to(device)
+        by_document = [list(windows_of(self._tokenizer, self.settings, d)) for d in documents]
+        windows = list(chain.from_iterable(by_document))
+        states: dict[int, Tensor] = {}
+        for indices in by_length([len(window.pieces) for window in windows]):
+            own = [windows[index] for index in indices]
+            outputs = run(Batch.of(own, self._tokenizer.pad_token_id, device))
+            parts = outputs.split([len(window.words) for window in own])
+            states.update(zip(indices, map(reduce, parts), strict=True))
+        empty = reduce(torch.zeros(0, len(self._layers), self.size, device=device))
+        order = iter(range(len(windows)))
+        return [torch.cat([empty, *(states.pop(next(order)) for _ in own)]) for own in by_document]
 
-    @torch.no_grad()
-    def _run(self, windows: list[Window], device: torch.device) -> list[Tensor]:
-        pieces = [window.pieces for window in windows]
-        ids = pad_sequence(pieces, batch_first=True, padding_value=self._tokenizer.pad_token_id)
-        mask = pad_sequence([torch.ones_like(row) for row in pieces], batch_first=True)
-        hidden = self._model(
-            input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True
-        ).hidden_states
-        # Shape: (windows, pieces, layers, size)
-        layers = torch.stack([hidden[layer] for layer in self.settings.layers], dim=2)
-        return [row[window.words.to(device)] for row, window in zip(layers, windows, strict=True)]
+    def _run(self, batch: Batch) -> Tensor:
+        """(words, layers, size)"""
+        hidden = self._hidden_states(batch, self._bfloat16)
+        return torch.stack([batch.at_words(hidden[layer]) for layer in self._layers], dim=1)
+
+    def _run_cached(self, batch: Batch) -> Tensor:
+        top = self._frozen_depth
+        frozen = sorted({layer for layer in self._layers if layer <= top})
+
+        def compute() -> dict[str, Tensor]:
+            with passing_on(self._stack[top:]):
+                hidden = self._hidden_states(batch, bfloat16=False)
+            # The trainable layers read every piece, the contexts' too.
+            pieces = {"pieces": hidden[top]} if top < self._depth else {}
+            return pieces | {str(layer): batch.at_words(hidden[layer]) for layer in frozen}
+
+        key = [self.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
+        states = cached(key, compute, self.settings.cache, batch.ids.device)
+        if (trainable := self.settings.trainable) is not None:
+            bfloat16 = trainable.mixed_precision and has_bfloat16(batch.ids.device)
+            with giving(self._stack[:top], states["pieces"]):
+                hidden = self._hidden_states(batch, bfloat16)
+            states |= {str(n): batch.at_words(hidden[n]) for n in self._layers if n > top}
+        return torch.stack([states[str(layer)] for layer in self._layers], dim=1)
+
+    def _hidden_states(self, batch: Batch, bfloat16: bool) -> Sequence[Tensor]:
+        """The embeddings and each layer's output, all (windows, pieces, size)."""
+        with _autocast(batch.ids.device, bfloat16):
+            output = self._model(batch.ids, attention_mask=batch.mask, output_hidden_states=True)
+        return [states.float() for states in output.hidden_states]
 
     def _check_fit(self) -> None:
         settings, config = self.settings, self._model.config
         if None in (self._tokenizer.cls_token_id, self._tokenizer.sep_token_id):
             raise BridgingError(f"{settings.name} is not a BERT- or RoBERTa-like encoder")
-        if max(map(abs, settings.layers)) > config.num_hidden_layers:
+        if max(map(abs, settings.layers)) > self._depth:
             raise BridgingError(
                 f"model.encoder.layers asks for {list(settings.layers)}, but the encoder has "
-                f"{config.num_hidden_layers} layers: is it {settings.name}?"
+                f"{self._depth} layers: is it {settings.name}?"
             )
         room = min(self._tokenizer.model_max_length, config.max_position_embeddings) - 2
         if settings.left_context + settings.window + settings.right_context > room:
@@ -137,17 +170,27 @@ class FrozenEncoder:
                 f"{settings.name} reads {room} word pieces at most: lower model.encoder.window, "
                 "left_context or right_context"
             )
+        if settings.trainable is not None and settings.trainable.layers > len(self._stack):
+            cause = (
+                f"it has {self._depth} up to the highest of model.encoder.layers"
+                if self._stack
+                else "it is not built like BERT, RoBERTa or ModernBERT"
+            )
+            raise BridgingError(
+                f"cannot train {settings.trainable.layers} layers of {settings.name}: {cause}"
+            )
 
 
-class OnFrozenEncoder(torch.nn.Module):
-    """The base of networks whose weights are heads for one particular encoder."""
+class OnEncoder(nn.Module):
+    """The base of networks whose weights belong to one particular encoder."""
 
     encoder_fingerprint: Tensor
     """Saved with the weights, so that they are never used on another encoder."""
 
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__()
-        self.encoder = FrozenEncoder(settings)
+        self.encoder = Encoder(settings)
+        self.tuned = self.encoder.tuned
         recorded = torch.tensor(list(self.encoder.fingerprint), dtype=torch.uint8)
         self.register_buffer("encoder_fingerprint", recorded)
         self.register_load_state_dict_pre_hook(_check_encoder)
@@ -156,10 +199,12 @@ class OnFrozenEncoder(torch.nn.Module):
     def device(self) -> torch.device:
         return self.encoder_fingerprint.device
 
+    def zero_loss(self) -> Tensor:
+        """Gives a batch with nothing to learn from a backward pass, and every weight a gradient."""
+        return 0 * torch.stack([weight.sum() for weight in self.parameters()]).sum()
 
-def _check_encoder(
-    network: OnFrozenEncoder, weights: dict[str, Tensor], prefix: str, *_: Any
-) -> None:
+
+def _check_encoder(network: OnEncoder, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
     recorded = weights.get(f"{prefix}encoder_fingerprint")
     if recorded is not None and bytes(recorded.tolist()) != network.encoder.fingerprint:
         raise BridgingError(
@@ -168,16 +213,5 @@ def _check_encoder(
         )
 
 
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    """Indices, longest first, in groups of at most `PIECES_PER_BATCH` with little padding."""
-    batch: list[int] = []
-    padding = 0
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        width = lengths[batch[0] if batch else index]
-        padding += width - lengths[index]
-        if batch and ((len(batch) + 1) * width > PIECES_PER_BATCH or padding > _PADDING_PER_BATCH):
-            yield batch
-            batch, padding = [], 0
-        batch.append(index)
-    if batch:
-        yield batch
+def _autocast(device: torch.device, bfloat16: bool) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext()

@@ -3,19 +3,26 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import torch
+from httpx import HTTPError
+from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.utils import enable_progress_bars
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from bridging_plugin.errors import BridgingError
+from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.locations import cache_folder
 
 # An archive holds no path, so it names an encoder that came from a folder as `folder:NAME`.
 FOLDER_PREFIX = "folder:"
+
+# The settings that ModernBERT and Longformer give layer by layer.
+_PER_LAYER = ("layer_types", "attention_window")
 
 NAME_THE_FOLDER = (
     "name the folder with `--encoder` (in Python, `encoder=`; for AllenNLP, override the "
@@ -23,20 +30,42 @@ NAME_THE_FOLDER = (
 )
 
 
-def load_transformer(name: str, depth: int | None = None) -> tuple[Any, Any]:
-    """The tokenizer and the model, cut off above layer `depth`. Downloads only what is missing."""
+def load_transformer(
+    name: str, depth: int | None = None, revision: str | None = None, lower_case: bool | None = None
+) -> tuple[Any, Any]:
+    """The tokenizer and the model, cut off above layer `depth`. Downloads only what is missing.
+
+    Where the commit `revision` cannot be had, as from some mirrors, the main branch is tried. The
+    caller's fingerprint then decides whether that is the same encoder.
+    """
     source = _locate(name)
-    try:
-        with suppress(OSError), _quiet(progress=False):
-            return _load(source, depth, local_files_only=True)
-        with _quiet(progress=True):
-            return _load(source, depth, local_files_only=False)
-    except Exception as error:  # transformers, the hub and their HTTP client each raise their own
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise BridgingError(
-            f"cannot load the encoder {source!r} ({cause}). Check the name and the network, or "
-            f"run `hf download {source} --local-dir DIR` elsewhere and {NAME_THE_FOLDER}"
-        ) from error
+    for commit, offline in product(dict.fromkeys([revision, None]), (True, False)):
+        try:
+            with _quiet():
+                return _load(source, depth, lower_case, revision=commit, local_files_only=offline)
+        except BridgingError:
+            raise
+        except Exception as error:  # transformers, the hub and their client each have their own
+            last = error
+    cause = (str(last).strip().splitlines() or [type(last).__name__])[0]
+    if Path(source).is_dir():
+        remedy = f"Get a whole copy with `hf download NAME --local-dir DIR`, and {NAME_THE_FOLDER}"
+    elif isinstance(last, OSError | HTTPError):
+        remedy = (
+            f"Check the name and the network, or run `hf download {source} --local-dir DIR` "
+            f"elsewhere and {NAME_THE_FOLDER}"
+        )
+    else:
+        remedy = "Choose an encoder that is built like BERT, RoBERTa or ModernBERT"
+    raise BridgingError(f"cannot load the encoder {source!r} ({cause}). {remedy}") from last
+
+
+def cached_commit(name: str) -> str | None:
+    """The commit of the copy that a hub name loads here, which the cache has as a folder's name."""
+    if name.startswith(FOLDER_PREFIX):
+        return None
+    file = try_to_load_from_cache(name, "config.json")
+    return Path(file).parent.name if isinstance(file, str) else None
 
 
 def _locate(name: str) -> str:
@@ -77,27 +106,58 @@ def fingerprint(tokenizer: Any, model: torch.nn.Module) -> bytes:
     return hashlib.sha256(b"".join(sorted(digests))).digest()
 
 
-def _load(source: str, depth: int | None, **options: bool) -> tuple[Any, Any]:
-    config = AutoConfig.from_pretrained(source, **options)
-    if depth is not None:
-        config.num_hidden_layers = min(depth, config.num_hidden_layers)
-    # Weights that the checkpoint lacks are drawn at random; leave the caller's generator alone.
+def _load(source: str, depth: int | None, lower_case: bool | None, **where: Any) -> tuple[Any, Any]:
+    config = AutoConfig.from_pretrained(source, **where)
+    casing = {} if lower_case is None else {"do_lower_case": lower_case}
+    tokenizer = AutoTokenizer.from_pretrained(source, **casing, **where)
+    # Without its files, transformers makes a tokenizer of the special tokens alone.
+    if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
+        raise OSError("its tokenizer's vocabulary is missing")
+    if depth is not None and depth < (layers := config.num_hidden_layers):
+        config.num_hidden_layers = depth
+        for key in _PER_LAYER:
+            if isinstance(values := getattr(config, key, None), list) and len(values) == layers:
+                setattr(config, key, values[:depth])
+    # The pooler may be drawn at random; leave the caller's generator alone.
     with torch.random.fork_rng(devices=[]):
-        model = AutoModel.from_pretrained(source, config=config, dtype=torch.float32, **options)
-    return AutoTokenizer.from_pretrained(source, **options), model
+        model, report = AutoModel.from_pretrained(
+            source,
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            adapter_kwargs=dict(where),  # Or, with peft installed, it asks the hub every time.
+            **where,
+        )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise BridgingError(
+            f"the checkpoint of the encoder {source!r} lacks {len(missing)} of its weights, such "
+            f"as {missing[0]}: was it saved from another kind of model, or under a prefix?"
+        )
+    if lower_case is None and _loses_its_capitals(tokenizer):
+        warn(
+            f"the vocabulary of {source} has capitals, but its tokenizer lower-cases all text. "
+            "Set lower_case, beside the encoder's name in the config, to false (or true, to agree)"
+        )
+    return tokenizer, model
+
+
+def _loses_its_capitals(tokenizer: Any) -> bool:
+    """Without a `tokenizer_config.json`, BERT's tokenizer takes any vocabulary to be uncased."""
+    return tokenizer.tokenize("A") == tokenizer.tokenize("a") and "A" in tokenizer.get_vocab()
 
 
 @contextmanager
-def _quiet(progress: bool) -> Iterator[None]:
-    """Hide the report on the layers that we leave out on purpose."""
+def _quiet() -> Iterator[None]:
+    """Hide transformers' bar, and its report on the layers that we leave out. Downloads show."""
     verbosity = transformers_logging.get_verbosity()
-    hide_bars = transformers_logging.is_progress_bar_enabled() and not progress
+    shows_bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()
-    if hide_bars:
-        transformers_logging.disable_progress_bar()
+    if shows_bars:
+        transformers_logging.disable_progress_bar()  # This hides the hub's bars too.
+        enable_progress_bars()
     try:
         yield
     finally:
         transformers_logging.set_verbosity(verbosity)
-        if hide_bars:
+        if shows_bars:
             transformers_logging.enable_progress_bar()

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 FEATURE_SIZE = 20
 
@@ -13,6 +14,11 @@ BUCKETS = len(_BUCKET_STARTS) + 1
 def bucket(distances: Tensor) -> Tensor:
     starts = torch.tensor(_BUCKET_STARTS, device=distances.device)
     return torch.bucketize(distances, starts, right=True)
+
+
+def with_dummy(scores: Tensor) -> Tensor:
+    """(mentions, candidates) -> (mentions, options): the dummy scores 0."""
+    return functional.pad(scores, (1, 0))
 
 
 def select(rows: Tensor, indices: Tensor) -> Tensor:

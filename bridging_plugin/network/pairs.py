@@ -1,124 +1,34 @@
-"""The bridging and coreference pair scorers, which share their first layer (equation 4)."""
+"""The hidden layer that reads a mention beside each of its candidates."""
 
-from typing import NamedTuple
-
-import torch
 from torch import Tensor, nn
 
-from bridging_plugin.network.inputs import Spans, Surface
-from bridging_plugin.network.layers import BUCKETS, FEATURE_SIZE, RowDropout, bucket, select
-from bridging_plugin.network.settings import PairSettings
+from bridging_plugin.network.layers import RowDropout
 
 
-class Pairs(NamedTuple):
-    """A block of mentions with their candidates. All but `rows` are (rows, candidates)."""
+class PairLayer(nn.Module):
+    """One layer over [mention; candidate; their product; features], computed in parts.
 
-    rows: Tensor
-    antecedents: Tensor
-    """Mention indices; 0 where `exists` is false."""
-    exists: Tensor
-    sentences_apart: Tensor
-    same_string: Tensor
-    same_head: Tensor
-    nested: Tensor
-
-    @classmethod
-    def of(cls, rows: Tensor, candidates: Tensor, spans: Spans, surface: Surface) -> "Pairs":
-        own, other, exists = rows[:, None], candidates.clamp(min=0), candidates >= 0
-        return cls(
-            rows,
-            other,
-            exists,
-            sentences_apart=surface.sentences[own] - surface.sentences[other],
-            same_string=exists & (surface.strings[own] == surface.strings[other]),
-            same_head=exists & (surface.heads[own] == surface.heads[other]),
-            nested=exists & (spans.starts[own] < spans.ends[other]),
-        )
-
-
-class SharedLayer(nn.Module):
-    """One linear layer over [g_i; g_j; g_i * g_j; features], computed in parts.
-
-    The parts for g_i and g_j are computed once a mention instead of once a pair.
+    That way the first two parts cost a product for each mention, and not for each pair.
     """
 
-    def __init__(self, settings: PairSettings, span_size: int) -> None:
+    def __init__(self, input_size: int, size: int, features: int, dropout: float) -> None:
         super().__init__()
-        size = settings.hidden_size
-        self.anaphor = nn.Linear(span_size, size)
-        self.antecedent = nn.Linear(span_size, size, bias=False)
-        self.product = nn.Linear(span_size, size, bias=False)
-        self.distance = _embedded(BUCKETS, size)
-        self.surface = SurfaceTerm(size) if settings.surface_features else None
-
-    def forward(self, spans: Tensor, pairs: Pairs) -> Tensor:
-        """(mentions, span size) -> (rows, candidates, hidden size), before the activation."""
-        first = int(pairs.antecedents.min()) if pairs.antecedents.numel() else 0
-        # The block's candidates all lie in this stretch of mentions.
-        nearby = spans[first : first + sum(pairs.antecedents.shape)]
-        own, others = select(spans, pairs.rows), pairs.antecedents - first
-        distances = torch.arange(1, others.size(1) + 1, device=spans.device)
-        hidden = self.product(own[:, None] * select(nearby, others))
-        hidden += select(self.antecedent(nearby), others)
-        hidden += self.anaphor(own)[:, None]
-        hidden += self.distance(bucket(distances))
-        if self.surface is not None:
-            hidden += self.surface(pairs)
-        return hidden
-
-
-class SurfaceTerm(nn.Module):
-    """Distance in sentences, same string, same head word and nesting."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.projection = nn.Linear(BUCKETS + 3, size, bias=False)
-
-    def forward(self, pairs: Pairs) -> Tensor:
-        distance = nn.functional.one_hot(bucket(pairs.sentences_apart), BUCKETS)
-        matches = torch.stack([pairs.same_string, pairs.same_head, pairs.nested], dim=2)
-        return self.projection(torch.cat([distance.float(), matches.float()], dim=2))
-
-
-class PairScorer(nn.Module):
-    """Raw scores, each (rows, candidates), with minus infinity where there is no candidate."""
-
-    def __init__(
-        self, settings: PairSettings, span_size: int, coreference: bool, rule_feature: bool
-    ) -> None:
-        super().__init__()
-        size = settings.hidden_size
-        self.shared = SharedLayer(settings, span_size)
-        # A pair without a rule link adds nothing, so weights pre-trained without rules fit as is.
-        self.rule = _embedded(1, size) if rule_feature else None
-        self.dropout = RowDropout(settings.dropout)
-        self.bridging = self._head(settings)
-        self.coreference = self._head(settings) if coreference else None
+        self.anaphor = nn.Linear(input_size, size)
+        self.antecedent = nn.Linear(input_size, size, bias=False)
+        self.product = nn.Linear(input_size, size, bias=False)
+        self.features = nn.Linear(features, size, bias=False) if features else None
+        self.dropout = RowDropout(dropout)
 
     def forward(
-        self, spans: Tensor, pairs: Pairs, rule_links: Tensor
-    ) -> tuple[Tensor, Tensor | None]:
-        """`rule_links` is r_ij, of shape (rows, candidates). Returns bridging and coreference."""
-        hidden = self.shared(spans, pairs)
-        if self.rule is not None:
-            hidden = hidden + rule_links[:, :, None] * self.rule(pairs.rows.new_zeros(1))
-        hidden = self.dropout(hidden.relu_())
+        self, own: Tensor, others: Tensor, terms: Tensor, features: Tensor | None
+    ) -> Tensor:
+        """`own` is (rows, input size), and all else (rows, candidates, a size).
 
-        def score(head: nn.Module) -> Tensor:
-            return head(hidden)[:, :, 0].masked_fill(~pairs.exists, -torch.inf)
-
-        return score(self.bridging), None if self.coreference is None else score(self.coreference)
-
-    @staticmethod
-    def _head(settings: PairSettings) -> nn.Module:
-        size = settings.hidden_size
-        return nn.Sequential(
-            nn.Linear(size, size), nn.ReLU(), RowDropout(settings.dropout), nn.Linear(size, 1)
-        )
-
-
-def _embedded(values: int, size: int) -> nn.Module:
-    """A feature's embedding, and its share of the linear layer that reads it."""
-    return nn.Sequential(
-        nn.Embedding(values, FEATURE_SIZE), nn.Linear(FEATURE_SIZE, size, bias=False)
-    )
+        `terms` is `self.antecedent` of the candidates, with whatever else the caller adds.
+        """
+        hidden = self.product(own[:, None] * others)
+        if self.features is not None:
+            hidden += self.features(features)
+        hidden += terms
+        hidden += self.anaphor(own)[:, None]
+        return self.dropout(hidden.relu_())

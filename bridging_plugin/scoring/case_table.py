@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from bridging_plugin.formats.link_table import FORMULA
+from bridging_plugin.formats.link_table import inert
 from bridging_plugin.scoring.analysis import Case, Excerpt
 
 COLUMNS = (
@@ -34,9 +34,7 @@ def write_cases(cases: Iterable[Case], signature: str, stream: TextIO) -> None:
     writer.writeheader()
     for case in cases:
         row = _row(case) | {"signature": signature}
-        writer.writerow(
-            {k: f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v for k, v in row.items()}
-        )
+        writer.writerow({k: inert(v) for k, v in row.items()})
 
 
 def in_context(before: str, text: str, after: str) -> str:

@@ -10,6 +10,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.locations import user_path
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def announce(config: Mapping[str, Any]) -> Iterator[list[str]]:
     notices: list[str] = config.get("notices") or []
     _show(notices)
     for variable, folder in corpora.items():
-        if not Path(folder).expanduser().exists():
+        if not user_path(folder).exists():
             raise BridgingError(f"there is nothing at {folder}. {_remedy(variable)}")
     try:
         yield notices

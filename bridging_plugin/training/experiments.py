@@ -1,6 +1,5 @@
 """One config over folds and seeds: train each, predict its held-out documents, and count."""
 
-import json
 import logging
 import threading
 from collections.abc import Iterable
@@ -12,13 +11,13 @@ from typing import Any, Optional
 from allennlp.common import Params
 from allennlp.data import DatasetReader
 
+from bridging_plugin import runs
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.locations import open_output
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import Counts, count_document, pair_documents, pool
-from bridging_plugin.training import runs
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +28,7 @@ _predicting = threading.Lock()
 
 
 def load_config(path: str | Path, overrides: str = "", **variables: str) -> Config:
-    return as_json(Params.from_file(path, overrides, ext_vars=variables))
-
-
-def as_json(config: Params | Config) -> Config:
-    """A copy in plain JSON values. `Params.as_dict` leaves the `Params` that are within blocks."""
-    return json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
+    return runs.as_json(Params.from_file(path, overrides, ext_vars=variables))
 
 
 @dataclass

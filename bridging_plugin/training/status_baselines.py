@@ -19,7 +19,7 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.heads import find_head
 from bridging_plugin.locations import open_output
-from bridging_plugin.network.pseudo_sentence.overlap import find_overlaps
+from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
 from bridging_plugin.training.experiments import Outcome, load_config, plan

@@ -13,7 +13,7 @@ from allennlp.commands.subcommand import Subcommand
 
 from bridging_plugin.command_line import at_least
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.network.settings import NetworkSettings
+from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
 from bridging_plugin.training.executors import executor
@@ -41,7 +41,7 @@ class Tune(Subcommand):
         return subparser
 
 
-def search_space(settings: NetworkSettings) -> dict[str, tuple[float, ...]]:
+def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
     """The grid of each value that has an effect in this model. One that is 0 stays switched off."""
     status, coreference = settings.status is not None, settings.coreference
     max_margin = settings.loss.kind == "max_margin"
@@ -73,7 +73,7 @@ def tune(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.param_path, arguments.overrides)
     if config["model"].get("type") != "constrained_mtl":
         raise BridgingError("tune needs a config whose model is constrained_mtl")
-    settings = NetworkSettings.parse(config["model"])
+    settings = MultiTaskSettings.parse(config["model"])
     space = search_space(settings)
     with announce(config) as notices:
         plan(config, folder, 1, "dev", folds=1)
@@ -141,7 +141,7 @@ def _open_study(folder: Path, setup: dict[str, Any]) -> Any:
     return study
 
 
-def _value(settings: NetworkSettings, path: str) -> Any:
+def _value(settings: MultiTaskSettings, path: str) -> Any:
     return reduce(getattr, path.split("."), settings)
 
 

@@ -13,10 +13,10 @@ from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
 from tests.conftest import ROOT
-from tests.test_resolver import assert_same, links
+from tests.test_resolver import assert_same
 from tests.tiny import cascade_config
 
-PASSAGES = "bridging_plugin.network.cascade.passages"
+PASSAGES = "bridging_plugin.systems.cascade.passages"
 
 
 @pytest.fixture(scope="module")
@@ -201,7 +201,9 @@ class TestAdaptation:
         result = Resolver.load(adapt([record], overrides | {"model.partial_mentions": True}))(
             gold[0]
         )
-        assert links(result) == [(last.extent, first.extent)]
+        (link,) = result.bridging
+        assert link.anaphor.extent == last.extent
+        assert first.extent in [m.extent for m in result.clusters[link.antecedent.entity]]
         assert len(result.mentions) >= 0.8 * len(before.mentions)
 
     def test_a_base_of_another_type_is_refused(self, adapt, gold, tiny_archive):

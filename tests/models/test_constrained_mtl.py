@@ -39,8 +39,6 @@ def test_evaluate_reports_what_predict_and_score_do(
     tiny_archive, fixtures, allennlp, capsys, tmp_path, monkeypatch, prefix, options
 ):
     gold, predicted = str(fixtures / "gumbridge"), str(tmp_path / "predicted.jsonl")
-    cached = "bridging_plugin.models.frozen.cached_states"
-    monkeypatch.setattr(cached, None)
     metrics = evaluate(allennlp, capsys, tiny_archive, gold)
     assert main(["predict", gold, "--model", str(tiny_archive), "-o", predicted, *options]) == 0
     assert main(["score", gold, predicted, "--json"]) == 0
@@ -62,7 +60,7 @@ def test_the_max_margin_loss_learns_them_too(train, tiny_encoder, fixtures, tmp_
 
 def test_the_archive_holds_trained_weights_and_no_path(tiny_archive, tiny_encoder, fixtures):
     config, _, weights = read_archive(tiny_archive)
-    assert config["model"]["format_version"] == 1
+    assert config["model"]["format_version"] == 2
     assert not any("embeddings" in name for name in weights)
     with tarfile.open(tiny_archive) as archive:
         assert {member.uname for member in archive} == {""}

@@ -5,6 +5,7 @@ import tarfile
 from dataclasses import replace
 
 import pytest
+from allennlp.models import load_archive
 
 from bridging_plugin import Resolver
 from bridging_plugin.cli.main import main as bridging
@@ -69,7 +70,7 @@ def test_scrambled_gold_labels_change_nothing(archive, gold):
         return replace(document, mentions=mentions, bridging=None, split_antecedents=None)
 
     # Straight to the annotator: `Resolver` would take the labels out first.
-    annotator = Resolver.load(archive)._annotator
+    annotator = load_archive(archive).model.annotator
     others = list(map(scrambled, gold))
     assert list(annotator.chunks(others)) == list(annotator.chunks(gold))
     assert statuses(predict(archive, others)) == statuses(predict(archive, gold))
@@ -78,7 +79,7 @@ def test_scrambled_gold_labels_change_nothing(archive, gold):
 def test_results_line_up_across_chunks_and_empty_documents(archive, gold, monkeypatch):
     documents = [gold[0], Document("empty", [], mentions=[]), gold[1]]
     alone = [predict(archive, [document])[0] for document in documents]
-    monkeypatch.setattr("bridging_plugin.annotators.pseudo_sentence._PIECES_AT_ONCE", 100)
+    monkeypatch.setattr("bridging_plugin.systems.pseudo_sentence.annotator.PIECES_AT_ONCE", 100)
     assert predict(archive, documents) == alone
     assert all(document.bridging is None for document in alone)
 
@@ -105,7 +106,9 @@ def test_every_way_of_predicting_agrees(archive, gold, allennlp, tmp_path):
 
 def test_on_plain_text_another_model_finds_the_mentions(archive, gold, monkeypatch):
     class Finder:
-        def annotate(self, documents):
+        network = None
+
+        def predict(self, documents):
             return gold[:1]
 
     resolver, expected = Resolver.load(archive), predict(archive, gold[:1])
@@ -146,7 +149,7 @@ def test_configs_train_on_the_fixtures(
     monkeypatch.setenv("BRIDGING_CORPUS", corpus)
     overrides = {"model.encoder": str(tiny_encoder), "model.input.max_length": 24}
     allennlp("train", CONFIGS / f"{config}.jsonnet", "-s", tmp_path, "-o", json.dumps(overrides))
-    assert label in Resolver.load(tmp_path / "model.tar.gz")._annotator.network.labels
+    assert label in load_archive(tmp_path / "model.tar.gz").model.annotator.network.labels
 
 
 def test_training_on_whole_documents_is_refused(allennlp, tiny_encoder, tmp_path):

@@ -1,13 +1,14 @@
 import pytest
 import torch
+from safetensors.torch import save_file
 from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.network.cache import cached_states
-from bridging_plugin.network.encoder import FrozenEncoder
+from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.pieces import word_pieces
-from bridging_plugin.network.settings import EncoderSettings, NetworkSettings
+from bridging_plugin.network.settings import EncoderSettings
+from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from tests.tiny import save_encoder
 
 CPU = torch.device("cpu")
@@ -15,7 +16,12 @@ CPU = torch.device("cpu")
 
 def encoder_of(folder, **changes):
     block = {"layers": [1], "window": 4, "left_context": 2, "right_context": 1} | changes
-    return FrozenEncoder(EncoderSettings(name=str(folder), **block))
+    return Encoder(EncoderSettings(name=str(folder), **block))
+
+
+def cached_states(encoder, tokens, device, cached=True):
+    with encoder.step(cached):
+        return encoder.encode([tokens], device)[0]
 
 
 def test_a_word_is_its_first_piece_in_the_window_that_holds_it(tiny_encoder):
@@ -60,8 +66,21 @@ def test_the_cache_is_keyed_by_encoder_and_tokens(tiny_encoder, tmp_path, monkey
         expected = own.encode([tokens], CPU)[0].half().float()
         assert_close(cached_states(own, tokens, CPU), expected)
     assert len(list((tmp_path / "states").iterdir())) == 4
-    monkeypatch.setattr(deeper, "encode", None)
-    assert_close(cached_states(deeper, "ab", CPU), expected)
+
+
+def test_states_come_from_the_cache_only_when_that_is_asked_for(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BRIDGING_CACHE", str(tmp_path))
+    encoder = encoder_of(tiny_encoder)
+    cached_states(encoder, "ab", CPU)
+    (entry,) = (tmp_path / "states").iterdir()
+    save_file({"1": torch.ones(2, 32)}, entry)
+    assert_close(cached_states(encoder, "ab", CPU), torch.ones(2, 1, 32))
+    exact = encoder.encode(["ab"], CPU)[0]
+    assert_close(cached_states(encoder, "ab", CPU, cached=False), exact)
+    for precision in (None, "float32"):
+        assert_close(cached_states(encoder_of(tiny_encoder, cache=precision), "ab", CPU), exact)
 
 
 def test_a_damaged_cache_entry_is_computed_again(tiny_encoder, tmp_path, monkeypatch):
@@ -91,9 +110,18 @@ def test_a_folder_that_is_no_encoder(tmp_path):
     [
         ({"pairs": {"canditates": 5}}, "model.pairs.canditates: Extra inputs"),
         ({"coreference": False, "decoding": {"method": "joint"}}, "needs the coreference task"),
-        ({"format_version": 2}, "format version 2.*upgrade"),
+        ({"format_version": 3}, "format version 3.*upgrade"),
     ],
 )
 def test_bad_settings_name_their_key(block, message):
     with pytest.raises(BridgingError, match=message):
-        NetworkSettings.parse({"encoder": {"name": "any"}, **block})
+        MultiTaskSettings.parse({"encoder": {"name": "any"}, **block})
+
+
+def test_bfloat16_changes_states_a_little(tiny_encoder):
+    encoder = encoder_of(tiny_encoder, layers=[1, 2])
+    (single,) = encoder.encode([["the", "mast"]], CPU)
+    encoder.use_bfloat16()
+    (halved,) = encoder.encode([["the", "mast"]], CPU)
+    assert 1e-4 < (halved - single).abs().max() < 0.1
+    assert {part.dtype for part in (halved, *encoder.queries_and_keys(halved))} == {torch.float32}

@@ -13,14 +13,14 @@ from bridging_plugin.network.context import BiLstm
 from bridging_plugin.network.detector import MentionDetector, likely_mentions
 from bridging_plugin.network.inputs import Spans, Words, candidate_indices
 from bridging_plugin.network.layers import bucket
-from bridging_plugin.network.pairs import Pairs, SharedLayer
 from bridging_plugin.network.settings import (
     ContextSettings,
     DetectorSettings,
-    PairSettings,
     SpanSettings,
 )
 from bridging_plugin.network.spans import SpanEncoder
+from bridging_plugin.systems.constrained_mtl.pairs import Pairs, SharedLayer
+from bridging_plugin.systems.constrained_mtl.settings import PairSettings
 
 CPU = torch.device("cpu")
 
@@ -68,11 +68,11 @@ def test_a_span_is_its_ends_its_attended_head_and_its_width():
 
 
 def test_the_shared_layer_equals_one_linear_layer_over_the_concatenation():
-    layer, vectors = SharedLayer(PairSettings(hidden_size=5), 4), torch.randn(8, 4)
+    layer, vectors = SharedLayer(PairSettings(hidden_size=5, dropout=0), 4), torch.randn(8, 4)
     mentions = spans([(index, index + 1) for index in range(8)])
     surface = Words.of(Document("d", [list("abcdefgh")]), CPU).surface(mentions)
     rows = torch.tensor([5, 6, 7])
-    hidden = layer(vectors, Pairs.of(rows, candidate_indices(rows, 3), mentions, surface))
+    hidden = layer.read(vectors, Pairs.of(rows, candidate_indices(rows, 3), mentions, surface), 0)
     embedding, projection = layer.distance
     parts = (layer.anaphor, layer.antecedent, layer.product, projection)
     weight = torch.cat([part.weight for part in parts], dim=1)
@@ -80,7 +80,7 @@ def test_the_shared_layer_equals_one_linear_layer_over_the_concatenation():
         for distance in (1, 2, 3):
             own, other = vectors[i], vectors[i - distance]
             pair = torch.cat([own, other, own * other, embedding.weight[distance]])
-            assert_close(hidden[i - 5, distance - 1], weight @ pair + layer.anaphor.bias)
+            assert_close(hidden[i - 5, distance - 1], (weight @ pair + layer.anaphor.bias).relu())
 
 
 def test_the_detector_tries_every_short_span_within_a_sentence():

@@ -45,6 +45,8 @@ def _options(command, parser):
 
 
 def _registered():
+    for name in bridging_plugin.registry.losses.names():
+        yield f"config constrained_mtl model.loss.kind {name}", "optional"
     for base, entries in Registrable._registry.items():
         for name, (registered, _) in entries.items():
             if _is_ours(registered):
@@ -57,6 +59,9 @@ def _registered():
 def _python():
     for name in bridging_plugin.__all__:
         public = getattr(bridging_plugin, name)
+        if inspect.ismodule(public):
+            yield from ((f"python {name}.{member}", "optional") for member in public.__all__)
+            continue
         for member, value in vars(public).items():
             if member in ("__init__", "__call__") or not member.startswith("_"):
                 yield f"python {name}.{member}", "optional"

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from bridging_plugin.training import runs
+from bridging_plugin import runs
 from tests.tiny import encoder_block
 
 
@@ -21,7 +21,7 @@ def trained_folders(monkeypatch):
         finally:
             sys.argv = arguments
 
-    monkeypatch.setattr(runs, "_spawn", spawn)
+    monkeypatch.setattr(runs, "train_in_child", spawn)
     return folders
 
 

@@ -20,7 +20,7 @@ def save(documents, file):
 
 
 def figures_of_one_process(archive, path):
-    archive.model._in_training_run = True  # Read the half-precision states, as training does.
+    archive.model.validates_on_cache = True  # Read the half-precision states, as training does.
     loader = SimpleDataLoader(list(archive.dataset_reader.read(path)), batch_size=1)
     loader.index_with(archive.model.vocab)
     return evaluate(archive.model, loader)

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
+from bridging_plugin import runs
 from bridging_plugin.archive import read_archive
 from bridging_plugin.formats import read_documents
-from bridging_plugin.network.settings import NetworkSettings
-from bridging_plugin.training import runs
+from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.training.experiments import Outcome
 from bridging_plugin.training.tables import report
 from bridging_plugin.training.tune import search_space
@@ -85,14 +85,14 @@ def test_evaluate_scores_a_held_out_fold(
 def test_a_failed_fold_is_reported_and_never_averaged_away(
     allennlp, trained_folders, small, three_folds, tmp_path, monkeypatch, capsys
 ):
-    spawn = runs._spawn
+    spawn = runs.train_in_child
 
     def fail_on_fold_one(config, folder, *rest):
         if folder.name == "fold-1":
             raise MemoryError("out of memory")
         spawn(config, folder, *rest)
 
-    monkeypatch.setattr(runs, "_spawn", fail_on_fold_one)
+    monkeypatch.setattr(runs, "train_in_child", fail_on_fold_one)
     with pytest.raises(SystemExit, match="(?s)1 runs failed.*out of memory"):
         allennlp("cross-validate", CONFIG, "-s", tmp_path, "-o", json.dumps(small | three_folds))
     assert "FAILED" in capsys.readouterr().out
@@ -153,7 +153,7 @@ def test_tuning_scores_dev_only_and_resumes_an_interrupted_trial(
     allennlp, trained_folders, small, tmp_path, monkeypatch, capsys
 ):
     command = ["tune", CONFIG, "-s", tmp_path, "--trials", 3, "--folds", 1, "-o", json.dumps(small)]
-    spawn, interrupted = runs._spawn, []
+    spawn, interrupted = runs.train_in_child, []
 
     def stop_in_second_trial(config, folder, *rest):
         if "trial-1" in folder.parts and not interrupted:
@@ -161,7 +161,7 @@ def test_tuning_scores_dev_only_and_resumes_an_interrupted_trial(
             raise KeyboardInterrupt
         spawn(config, folder, *rest)
 
-    monkeypatch.setattr(runs, "_spawn", stop_in_second_trial)
+    monkeypatch.setattr(runs, "train_in_child", stop_in_second_trial)
     with pytest.raises(SystemExit, match="interrupted"):
         allennlp(*command)
     capsys.readouterr()
@@ -184,7 +184,7 @@ def test_tuning_scores_dev_only_and_resumes_an_interrupted_trial(
 
 def test_the_search_leaves_out_what_has_no_effect():
     def space(**block):
-        return search_space(NetworkSettings.parse({"encoder": {"name": "any"}, **block}))
+        return search_space(MultiTaskSettings.parse({"encoder": {"name": "any"}, **block}))
 
     assert len(space(rules={"rule_set": "bashi"})) == 4 + 3 + 3 + 2 + 5
     assert set(space(status=None, loss={"kind": "likelihood"})) == {

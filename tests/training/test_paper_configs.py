@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import Counter
 
 import pytest
 import torch
@@ -114,23 +115,48 @@ def isnotes(fixtures):
     return list(read_documents(fixtures / "isnotes", ontonotes=fixtures / "isnotes_ontonotes"))
 
 
-def test_each_ablation_and_baseline_gives_its_own_loss(small, isnotes):
-    files = [f"ablations/{name}.jsonnet" for name in ABLATIONS if name != "no_pretraining"]
-    files += [FULL, "baselines/mm_mtl.jsonnet", "baselines/yp_mtl.jsonnet"]
-    losses = {}
-    for file in files:
-        model = model_of(file, small, isnotes)
-        losses[file] = 0
-        if coreference := model.network.pairs.coreference:
-            coreference[-1].bias.data.fill_(20)
-        # Untrained, the IS head favours one class; let it favour each that the constraints name.
-        for label in ("old", "bridging", "new"):
-            if head := model.network.status:
-                head.layers[-1].bias.data = 50.0 * torch.tensor(
-                    [own == label for own in head.labels]
-                )
-            losses[file] += model(isnotes)["loss"].item()
-    assert len(set(losses.values())) == len(files), losses
+def loss_terms(file, small, documents):
+    """The unweighted terms, and their weighted total, with the same weights for every config."""
+    model = model_of(file, small, documents)
+    network, terms, total = model.network, Counter(), 0
+    losses = network.losses
+
+    def counted(*arguments):
+        found = losses(*arguments)
+        terms.update({name: term.item() for name, term in found.items()})
+        return found
+
+    network.losses = counted
+    network.pairs.coreference[-1].bias.data.fill_(20)
+    # Untrained, the IS head favours one class; let it favour each that the constraints name.
+    for label in ("old", "bridging", "new"):
+        favoured = torch.tensor([own == label for own in network.status.labels])
+        network.status.layers[-1].bias.data = 50.0 * favoured
+        total += model.annotator.loss(documents).item()
+    return terms, total
+
+
+@pytest.mark.parametrize(
+    ("ablation", "rule_weight", "changed"),
+    [
+        ("no_rule_loss", 0, set()),
+        ("no_p1", 0.5, {"bridging"}),
+        ("no_p2", 0.5, {"coreference"}),
+        ("no_p3", 0.5, {"bridging"}),
+        ("no_p4", 0.5, {"coreference", "bridging"}),  # P5 reads the scores that P4 changes.
+        ("no_p5", 0.5, {"bridging"}),
+        ("no_constraints", 0.5, {"coreference", "bridging"}),
+    ],
+)
+def test_an_ablation_changes_the_terms_of_equation_11_that_it_should(
+    small, isnotes, ablation, rule_weight, changed
+):
+    full, _ = loss_terms(FULL, small, isnotes[:4])
+    terms, total = loss_terms(f"ablations/{ablation}.jsonnet", small, isnotes[:4])
+    assert {name for name in full if terms[name] != pytest.approx(full[name], rel=1e-5)} == changed
+    tasks = terms["bridging"] + terms["coreference"] + terms["status"]
+    assert terms["rule"] > 0
+    assert total == pytest.approx(tasks + rule_weight * terms["rule"], rel=1e-5)
 
 
 def test_hybrid_keeps_every_rule_link_and_yp_mtl_for_the_rest(small, isnotes):

@@ -21,6 +21,7 @@ from bridging_plugin.formats.corpora.releases import (
     in_text_order,
     nothing_found,
     read_each,
+    tally,
 )
 from bridging_plugin.formats.corpora.xml_file import XmlFile, local_name
 from bridging_plugin.formats.source import OnError
@@ -140,7 +141,11 @@ class _Dialogue:
                     wordless.append(markable)
                 elif span in mentions:
                     cause = f"has the same words as an earlier one; its status {status} is left out"
-                    warn(f"markable {markable.get(ID)} {cause}", file.place(markable))
+                    tally(
+                        f"markable {markable.get(ID)} {cause}",
+                        file.place(markable),
+                        kind="same words",
+                    )
                 else:
                     animacy = markable.get("animacy")
                     attributes = {"animacy": animacy} if animacy else {}

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from importlib.resources.abc import Traversable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ErrorString
@@ -21,7 +21,7 @@ class XmlFile:
     declared before the root element, so it vets that part and the standard parser does the rest.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Traversable) -> None:
         self.path = path
         try:
             self._data = path.read_bytes()

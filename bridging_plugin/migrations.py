@@ -1,0 +1,23 @@
+"""An earlier archive's weights, under today's names."""
+
+import re
+from typing import TypeVar
+
+Weights = TypeVar("Weights", bound=dict)
+
+_RENAMED = (
+    # Version 2 gave the two systems one pair layer and one layer mix.
+    (r"(\bmembers\.\d+)\.layer_weights$", r"\1.mix.weights"),
+    (r"(\bmembers\.\d+)\.projection\.1\.", r"\1.mix.projection."),
+    (r"(\bmembers\.\d+\.\w+\.pair)\.own\.", r"\1.anaphor."),
+    (r"(\bmembers\.\d+\.\w+\.pair)\.other\.", r"\1.antecedent."),
+    (r"\bpairs\.shared\.surface\.projection\.", "pairs.shared.features."),
+)
+
+
+def migrate(weights: Weights) -> Weights:
+    """Rename in place. Today's names stay as they are, so the archive's version is not needed."""
+    for old, new in _RENAMED:
+        for name in [name for name in weights if re.search(old, name)]:
+            weights[re.sub(old, new, name)] = weights.pop(name)
+    return weights

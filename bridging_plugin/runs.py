@@ -1,0 +1,134 @@
+"""`allennlp train` as a child process that can be killed and taken up again."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import nullcontext
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from allennlp import commands
+from allennlp.common import Params
+from allennlp.data import DatasetReader
+from filelock import FileLock
+
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.locations import cache_folder
+
+logger = logging.getLogger(__name__)
+
+ARCHIVE = "model.tar.gz"
+# An interrupted run writes an archive too, so only this file shows that a run is complete.
+DONE = "done"
+
+_children: set[subprocess.Popen[str]] = set()
+
+
+def as_json(config: Params | dict[str, Any]) -> dict[str, Any]:
+    """A copy in plain JSON values. `Params.as_dict` leaves the `Params` that are within blocks."""
+    return json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
+
+
+def cached_run(config: dict[str, Any]) -> Path:
+    """The archive of a first stage of training, which is run unless that is done.
+
+    It is cached by a hash of the config and of the documents that it reads, so it serves every
+    fold, seed and ablation, and parallel runs wait for the one that got there first.
+    """
+    folder = cache_folder("pretraining") / _hash(config)
+    logger.info("Pre-training, unless that is done, in %s", folder)
+    return train(config, folder)
+
+
+def train(
+    config: dict[str, Any], folder: Path, log: Path | None = None, threads: int | None = None
+) -> Path:
+    """Train in `folder` unless that is done, going on from any checkpoint; return the archive.
+
+    A process of its own keeps the run's seeds and logging apart from the caller's.
+
+    Args:
+        log: The file for the run's output, which otherwise goes to standard error.
+    """
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if _has_progress(folder) and json.loads(_config_file(folder).read_bytes()) != config:
+        raise BridgingError(f"{folder} holds a run with other settings: delete it, or use another")
+    if not (folder / DONE).exists():
+        train_in_child(config, folder, log, threads)
+    return folder / ARCHIVE
+
+
+def train_here(config: dict[str, Any], folder: Path, *options: str) -> None:
+    """The child's work. It holds the lock itself, in case it outlives its parent."""
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if (folder / DONE).exists():
+            return
+        if _has_progress(folder):
+            options += ("--recover",)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+            _config_file(folder).write_text(json.dumps(config, indent=2), encoding="utf-8")
+        sys.argv = ["allennlp", "train", str(_config_file(folder)), "-s", str(folder), *options]
+        commands.main("allennlp")
+        (folder / DONE).touch()
+        for checkpoint in folder.glob("*.th"):
+            checkpoint.unlink()
+
+
+def stop_all() -> None:
+    for child in list(_children):
+        child.terminate()
+
+
+def _config_file(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.json")
+
+
+def _has_progress(folder: Path) -> bool:
+    return (folder / DONE).exists() or any(folder.glob("training_state_*.th"))
+
+
+def train_in_child(
+    config: dict[str, Any], folder: Path, log: Path | None, threads: int | None
+) -> None:
+    program = (
+        "import json, pathlib, sys, allennlp.__main__;"  # The last sets up AllenNLP's logging.
+        f"from {__name__} import train_here;"
+        "train_here(json.load(sys.stdin), pathlib.Path(sys.argv[1]), *sys.argv[2:])"
+    )
+    options = [] if log is None and sys.stderr.isatty() else ["--file-friendly-logging"]
+    with nullcontext(sys.__stderr__) if log is None else log.open("a") as output:
+        child = subprocess.Popen(
+            [sys.executable, "-c", program, str(folder), *options],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            text=True,
+            env=({} if threads is None else {"OMP_NUM_THREADS": str(threads)}) | dict(os.environ),
+        )
+        _children.add(child)
+        try:
+            child.communicate(json.dumps(config))
+        finally:
+            child.terminate()
+            _children.discard(child)
+    if child.returncode:
+        cause = "the reason is above"
+        if log is not None:
+            last = log.read_text(encoding="utf-8", errors="replace").rstrip().rpartition("\n")[2]
+            cause = f"{log} ends: {last[-400:]}"
+        raise BridgingError(f"training in {folder} ended with status {child.returncode}; {cause}")
+
+
+def _hash(config: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode())
+    reader = DatasetReader.from_params(Params(deepcopy(config["dataset_reader"])))
+    for document in reader.documents(config["train_data_path"]):
+        digest.update(json.dumps(to_json(document)).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,131 @@
+"""What a mention's own words settle about its entity, whatever the network thinks.
+
+*I* is the speaker and *you* the one spoken to. A name stays one entity, however far apart its
+mentions are. *The left wing* is not *the right wing*.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Hashable
+from itertools import accumulate
+from typing import NamedTuple
+
+from bridging_plugin.document import Document
+from bridging_plugin.heads import POSSESSIVE_MARKERS, surface_head
+from bridging_plugin.speakers import FIRST_PERSON, SECOND_PERSON, turns
+
+# Within a group, two words cannot both describe one thing.
+_CONTRASTS = (
+    "left right centre center middle",
+    "upper lower middle top bottom",
+    "front rear back",
+    "inner outer",
+    "anterior posterior medial lateral",
+    "proximal distal",
+    "north south east west",
+    "northern southern eastern western",
+    "first second third fourth fifth sixth seventh eighth ninth tenth",
+    "red orange yellow green blue purple pink brown black white grey gray",
+    "male female",
+    "older younger",
+    "input output",
+)
+_GROUP_OF = {word: group for group, words in enumerate(_CONTRASTS) for word in words.split()}
+_NUMBER = re.compile(r"\d[\w.]*|[A-Z]")
+_WITHIN_NAME = frozenset({"of", "the", "de", "la", "van", "von", "der", "al", "bin", "-", "&"})
+_NOT_NAMES = frozenset(
+    """a an this that these those some any each every no another i me my he him his she her it its
+    we us our you your they them their one there here""".split()  # noqa: SIM905
+)
+_ROLE_LABEL = re.compile(r"q|a|(speaker|participant|user) ?\w+", re.IGNORECASE)
+_LONGEST_NAME = 8
+
+
+class Cue(NamedTuple):
+    keys: tuple[str, ...] = ()
+    """A name, and any short form of it. Mentions with the same first key are one entity."""
+    binding: bool = False
+    """Otherwise the key counts only where the network cannot see its last mention."""
+    traits: tuple[tuple[Hashable, str], ...] = ()
+    """An entity has one value for each trait."""
+
+
+class Cues:
+    """For one document, whose mentions must be asked for in text order."""
+
+    def __init__(self, document: Document) -> None:
+        self._tokens = document.tokens
+        self._turns = turns(document)
+        self._starts = [turn.start for turn in self._turns]
+        self._is_speech = [
+            turn.label is None or bool(_ROLE_LABEL.fullmatch(turn.speaker or ""))
+            for turn in self._turns
+        ]
+        self._speakers = {turn.speaker.casefold() for turn in self._turns if turn.speaker}
+        self._addressees = _addressees([turn.speaker for turn in self._turns])
+        self._quotes = list(accumulate((t in ('"', "“", "”") for t in self._tokens), initial=0))
+
+    def of(self, start: int, end: int, is_person: bool) -> Cue:
+        index = bisect_right(self._starts, start) - 1
+        if index >= 0 and (speaker := self._speaker_meant(index, start, end, is_person)):
+            return Cue((key := speaker.casefold(),), True, (("speaker", key),))
+        words = self._tokens[start : min(end, start + 2 * _LONGEST_NAME)]
+        name = _name(words)
+        keys = (" ".join(name).casefold(),) if name else ()
+        if is_person and len(name) > 1:
+            keys += (name[-1].casefold(),)
+        binding = len(name) > 1 or (is_person and not self._speakers.isdisjoint(keys))
+        return Cue(keys, binding, _traits(words))
+
+    def _speaker_meant(self, index: int, start: int, end: int, is_person: bool) -> str | None:
+        turn = self._turns[index]
+        if (start, end) == turn.label:  # Only the network tells "Ana:" from "Note:".
+            self._is_speech[index] |= is_person
+            return turn.speaker if self._is_speech[index] else None
+        is_quoted = (self._quotes[start] - self._quotes[turn.start]) % 2
+        if end - start > 1 or is_quoted or not self._is_speech[index]:
+            return None
+        word = self._tokens[start].lower()
+        if word in FIRST_PERSON:
+            return turn.speaker
+        return self._addressees[index] if word in SECOND_PERSON else None
+
+
+def _addressees(speakers: list[str | None]) -> list[str | None]:
+    """For each turn, whoever else spoke last; at the start, whoever else speaks first."""
+    other = next((name for name in speakers if name != speakers[0]), None)
+    found: list[str | None] = []
+    for previous, name in zip([None, *speakers], speakers, strict=False):
+        if found and name != previous:
+            other = previous
+        found.append(other if name else None)
+    return found
+
+
+def _name(words: list[str]) -> list[str]:
+    """The words of a mention that is a name and nothing else, but for what a comma adds."""
+    if "," in words[1:]:
+        words = words[: words.index(",", 1)]
+    if words[-1] in POSSESSIVE_MARKERS:
+        words = words[:-1]
+    if words and words[0].lower() == "the":
+        words = words[1:]
+    if not 0 < len(words) <= _LONGEST_NAME or words[0].lower() in _NOT_NAMES:
+        return []
+    capitals = [word[:1].isupper() for word in words]
+    inner = all(own or word in _WITHIN_NAME for word, own in zip(words, capitals, strict=True))
+    return words if inner and capitals[0] and capitals[-1] else []
+
+
+def _traits(words: list[str]) -> tuple[tuple[Hashable, str], ...]:
+    lowered = [word.lower() for word in words]
+    if len(words) > 1 and _NUMBER.fullmatch(words[-1]) and len(words) <= 3:  # "Room 4"
+        return ((("number", lowered[-2]), lowered[-1]),)
+    head = surface_head(words, 0, len(words))
+    # What precedes a possessive describes the owner.
+    first = max((at + 1 for at in range(head) if words[at] in POSSESSIVE_MARKERS), default=0)
+    return tuple(
+        ((_GROUP_OF[word], lowered[head]), word)
+        for word in lowered[first:head]
+        if word in _GROUP_OF
+    )

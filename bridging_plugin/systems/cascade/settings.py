@@ -1,0 +1,70 @@
+"""What a `cascade` block in a config may say. Archives rely on the defaults: none ever changes."""
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from bridging_plugin.network.settings import (
+    DetectorSettings,
+    EncoderSettings,
+    HeadSettings,
+    Probability,
+)
+from bridging_plugin.settings import ModelSettings, Settings
+
+
+class StatusLabels(Settings):
+    """Which statuses must agree with the links. A name that the data lacks constrains nothing."""
+
+    bridging_labels: tuple[str, ...] = ("bridging", "comparative")
+    old_label: str = "old"
+
+
+class StageWeights(Settings):
+    mention: NonNegativeFloat = 1.0
+    coreference: NonNegativeFloat = 1.0
+    status: NonNegativeFloat = 1.0
+    entity_type: NonNegativeFloat = 0.5
+    anaphor: NonNegativeFloat = 1.0
+    antecedent: NonNegativeFloat = 1.0
+    link_type: NonNegativeFloat = 0.5
+
+
+class Calibration(Settings):
+    """A link's score is sigmoid(slope * logit(p) + intercept), for the network's probability p."""
+
+    slope: PositiveFloat = 1.0
+    intercept: float = 0.0
+
+
+class LinkSettings(Settings):
+    threshold: Probability = 0.2
+    """Links with a lower score are left out."""
+    calibration: Calibration = Calibration()
+    cues: bool = False
+    """Let speakers, names and contrasting words settle entities, and link no nested mentions."""
+
+
+class CascadeSettings(ModelSettings):
+    encoder: EncoderSettings
+    members: PositiveInt = 1
+    """Sets of heads over one encoder pass. Each has its own losses; their outputs are averaged."""
+    lstm_size: PositiveInt = 128
+    size: PositiveInt = 128
+    """Of mention vectors and hidden layers."""
+    dropout: Probability = 0.3
+    attention_features: bool = True
+    """Describe each pair by the attention that the encoder's heads would pay it."""
+    gated_features: bool = False
+    """Let each anaphor weigh its candidates' features in its own way."""
+    mention_detector: DetectorSettings = DetectorSettings()
+    coreference_candidates: PositiveInt = 150
+    coreference_shortlist: PositiveInt = 16
+    bridging_candidates: PositiveInt = 100
+    """The nearest of the coreference candidates."""
+    screen: Probability = 0.05
+    """How likely a mention must be an anaphor for its antecedents to be scored."""
+    status: StatusLabels = StatusLabels()
+    partial_mentions: bool = False
+    """The training data marks only some mentions: add the detector's, and do not train it."""
+    heads: dict[str, HeadSettings] = {}
+    loss_weights: StageWeights = StageWeights()
+    decoding: LinkSettings = LinkSettings()

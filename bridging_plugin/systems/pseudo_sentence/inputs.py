@@ -1,0 +1,87 @@
+"""A mention as `[CLS] overlap1 overlap2 sentence [SEP] mention [SEP]`."""
+
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, get_args
+
+from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.network.pieces import word_pieces
+from bridging_plugin.systems.pseudo_sentence.overlap import Answer, find_overlaps
+from bridging_plugin.systems.pseudo_sentence.settings import InputSettings
+
+OVERLAP_TOKENS = tuple(
+    f"pre_overlap{slot}={answer}" for slot in (1, 2) for answer in get_args(Answer)
+)
+"""Named as in the paper's Table 6. The one at index k has the piece id -1 - k."""
+
+NO_WORD = -1
+
+
+class Window(NamedTuple):
+    """One input to the encoder."""
+
+    pieces: tuple[int, ...]
+    first_segment: int
+    """How many pieces there are up to and including the first separator."""
+    words: tuple[int, ...]
+    """Each piece's token in the document, or `NO_WORD`."""
+
+
+class PseudoSentences:
+    """For each of a document's mentions, by index, its windows."""
+
+    def __init__(self, document: Document, tokenizer: Any, settings: InputSettings) -> None:
+        self._document, self._settings = document, settings
+        self._mentions = document.mentions or []
+        self._overlaps = find_overlaps(document)
+        self._opening, self._separator = tokenizer.cls_token_id, tokenizer.sep_token_id
+        by_word = word_pieces(tokenizer, document.tokens)
+        self._pieces = list(chain.from_iterable(by_word))
+        self._word_of_piece = [word for word, pieces in enumerate(by_word) for _ in pieces]
+        self._word_starts = [0, *accumulate(map(len, by_word))]
+
+    def __len__(self) -> int:
+        return len(self._mentions)
+
+    def __getitem__(self, index: int) -> list[Window]:
+        settings, mention = self._settings, self._mentions[index]
+        opening = [self._opening]
+        if settings.overlap:
+            for slot, answer in enumerate(self._overlaps[index], start=1):
+                opening.append(-1 - OVERLAP_TOKENS.index(f"pre_overlap{slot}={answer}"))
+        room = settings.max_length - len(opening) - 2
+        own: list[int] = []
+        for part in mention.extent if settings.mention else ():
+            own += self._positions(part)[: room - len(own)]
+        contexts = self._contexts(mention, room - len(own))
+        return [self._window(opening, context, own) for context in contexts]
+
+    def _contexts(self, mention: Mention, room: int) -> list[range]:
+        """The `room` pieces around the mention; then, for all previous text, earlier windows."""
+        settings, document = self._settings, self._document
+        if not settings.sentence or not room:
+            return [range(0)]
+        first = document.sentence_of_token[mention.start]
+        last = document.sentence_of_token[mention.end - 1]
+        previous = settings.previous_sentences
+        first = 0 if previous == "all" else max(0, first - previous)
+        text = self._positions(
+            (document.sentence_starts[first], document.sentence_starts[last + 1])
+        )
+        if len(text) <= room:
+            return [text]
+        own = self._positions((mention.start, mention.end))
+        centred = own.start - max(0, room - len(own)) // 2
+        starts = [max(text.start, min(centred, text.stop - room))]
+        while previous == "all" and starts[-1] > 0:
+            starts.append(max(0, starts[-1] - min(settings.stride, room)))
+        return [range(start, start + room) for start in starts]
+
+    def _positions(self, tokens: Span) -> range:
+        return range(self._word_starts[tokens[0]], self._word_starts[tokens[1]])
+
+    def _window(self, opening: list[int], context: range, own: list[int]) -> Window:
+        pieces, words = list(opening), [NO_WORD] * len(opening)
+        for segment in (context, own):
+            pieces += [*(self._pieces[position] for position in segment), self._separator]
+            words += [*(self._word_of_piece[position] for position in segment), NO_WORD]
+        return Window(tuple(pieces), len(opening) + len(context) + 1, tuple(words))

@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridging_plugin import BridgingLink, Document, Mention
+from bridging_plugin.dataset_readers.corpora import GumBridgeReader
+from bridging_plugin.dataset_readers.excerpts import excerpt, excerpts_of
+from bridging_plugin.errors import BridgingWarning
+from bridging_plugin.formats import read_documents
+
+
+def test_what_rested_on_the_text_before_is_dropped_or_moved():
+    sentences = [["Ana", "boat"], ["It", "sank"], ["She", "mast", "home"]]
+    ana, boat, it, she, mast, home = mentions = [
+        Mention(token, token + 1, entity, status)
+        for token, entity, status in [
+            (0, 0, "new"),
+            (1, 1, "new"),
+            (2, 1, "old"),
+            (4, 0, "old"),
+            (5, 2, "bridging"),
+            (6, 3, "bridging"),
+        ]
+    ]
+    links = [BridgingLink(mast, boat), BridgingLink(home, ana)]
+    whole = Document("d", sentences, mentions=mentions, bridging=links)
+
+    two = excerpt(whole, 1, 3, lower_cased=True)
+    assert {m.text: m.status for m in two.mentions} == {
+        "it": None,
+        "she": None,
+        "mast": "bridging",
+        "home": "bridging",
+    }
+    assert [(k.anaphor.text, k.antecedent.text) for k in two.bridging] == [
+        ("mast", "it"),
+        ("home", "she"),
+    ]
+    one = excerpt(whole, 2, 3)
+    assert [k.anaphor.text for k in one.bridging] == ["home"]
+    assert [m.status for m in one.mentions if m.text == "mast"] == [None]
+    assert (it.status, she.start) == ("old", 4)
+
+
+@given(st.integers(0, 30), st.integers(0, 5))
+def test_excerpts_are_seeded_and_keep_their_mentions_words(fixtures, count, seed):
+    documents = list(read_documents(fixtures / "gumbridge/train"))
+    found = list(excerpts_of(documents, count, seed))
+    assert found == list(excerpts_of(documents, count, seed))
+    for own in found:
+        (source,) = (d for d in documents if own.id.startswith(f"{d.id}:"))
+        assert {m.text.lower() for m in own.mentions} <= {m.text.lower() for m in source.mentions}
+
+
+def test_the_reader_leaves_genres_out_and_adds_short_texts(fixtures):
+    reader = GumBridgeReader(exclude_genres=["news", "whow", "poem"], excerpts=2, invented=3)
+    with pytest.warns(BridgingWarning, match="no document's id starts with GUM_poem_"):
+        ids = [document.id for document in reader.documents(str(fixtures / "gumbridge/train"))]
+    assert ids[:2] == ["GUM_fiction_boat", "GUM_voyage_church"]
+    assert [name.split(":")[0] in ids[:2] for name in ids[2:]] == [True] * 2 + [False] * 3

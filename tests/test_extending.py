@@ -1,0 +1,190 @@
+"""The package in `examples/extending`, and other ways to add a part."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import torch
+from allennlp.models import Model
+
+from bridging_plugin import BridgingError, Resolver, registry
+from bridging_plugin.annotator import build
+from bridging_plugin.archive import read_archive
+from bridging_plugin.formats import read_documents
+from bridging_plugin.models.cascade import Cascade
+from bridging_plugin.settings import Labels
+from bridging_plugin.systems.constrained_mtl.settings import BridgingCosts
+from tests.conftest import ROOT
+from tests.test_resolver import links
+from tests.tiny import cascade_config, encoder_block, multitask_config
+
+EXAMPLE = ROOT / "examples/extending"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def my_parts():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(EXAMPLE)
+        registry.include_package("my_parts")
+        yield
+
+
+@pytest.fixture(scope="module")
+def data(fixtures):
+    return fixtures / "gumbridge/dev"
+
+
+@pytest.fixture(scope="module")
+def archive(allennlp, tiny_encoder, data, tmp_path_factory):
+    """The example's config, made small."""
+    small = multitask_config(tiny_encoder, data, epochs=70)
+    overrides = {f"model.{key}": small["model"][key] for key in ("encoder", "context", "spans")}
+    overrides |= {"train_data_path": str(data), "validation_data_path": None}
+    overrides |= {"trainer": small["trainer"], "data_loader": small["data_loader"]}
+    run = tmp_path_factory.mktemp("extended") / "run"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GUMBRIDGE_DIR", str(data.parent))
+        options = ["-o", json.dumps(overrides), "--include-package", "my_parts"]
+        allennlp("train", EXAMPLE / "config.jsonnet", "-s", run, *options)
+    return run / "model.tar.gz"
+
+
+def types(documents):
+    return [m.attributes["entity_type"] for document in documents for m in document.mentions]
+
+
+def test_the_head_and_the_loss_learn(archive, data):
+    gold = list(read_documents(data))
+    predicted = list(Resolver.load(archive).pipe(gold, gold_mentions=True))
+    assert types(predicted) == types(gold)
+    assert [{own for own, _ in links(d)} for d in predicted] == [
+        {own for own, _ in links(d)} for d in gold
+    ]
+
+
+def test_the_loss_on_a_worked_row():
+    scores, gold = torch.tensor([[0.0, 1.0, -torch.inf]]), torch.tensor([[False, True, False]])
+    loss = registry.losses.get("softmax_margin")(scores, gold, BridgingCosts(false_new=2))
+    assert loss.item() == pytest.approx(math.log(math.e**2 + math.e) - 1)
+
+
+def test_the_constraint_forbids_what_it_says(tiny_encoder, data):
+    def nested_links(gamma):
+        block = {"type": "constrained_mtl", "encoder": encoder_block(tiny_encoder), "status": None}
+        block |= {"pairs": {"candidates": 1}, "constraints": {"p5": 0, "p6": gamma}}
+        annotator = build(block, Labels())
+        annotator.network.eval().pairs.bridging[-1].bias.data.fill_(50)
+        given = [d.unannotated(keep_mentions=True) for d in read_documents(data.parent)]
+        found = [link for document in annotator.annotate(given) for link in document.bridging]
+        assert found
+        return [link for link in found if link.anaphor.start < link.antecedent.end]
+
+    assert nested_links(0) and not nested_links(100)
+
+
+def test_prediction_finds_the_parts_by_flag_or_entry_point_and_never_by_archive(archive, tmp_path):
+    site = tmp_path / "site"
+    (info := site / "my_parts-1.0.dist-info").mkdir(parents=True)
+    groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
+    (info / "METADATA").write_text("Name: my_parts\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(
+        "".join(f"[{group}]\n{k} = {v}\n" for group, own in groups.items() for k, v in own.items())
+    )
+    code = (
+        "import sys; from bridging_plugin.cli.main import main;"
+        f"command = ['predict', '--text', 'Ana saw a cabin.', '--model', {str(archive)!r}];"
+        "print([main(command + own.split()) for own in sys.argv[1:]], 'allennlp' in sys.modules)"
+    )
+
+    def run(paths, *options):
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, *paths]))}
+        command = [sys.executable, "-c", code, *options]
+        return subprocess.run(command, cwd=EXAMPLE, env=variables, capture_output=True, text=True)
+
+    by_flag = run([], "", "--include-package my_parts")
+    assert by_flag.stdout.splitlines()[-1] == "[1, 0] False"
+    assert "there is no constraint called 'p6'" in by_flag.stderr
+    assert "--include-package" in by_flag.stderr
+    assert run([site], "").stdout.splitlines() == [by_flag.stdout.splitlines()[0], "[0] False"]
+
+
+def test_a_model_type_trains_from_a_base_with_a_head(train, data, tmp_path):
+    release = ROOT / "tests/release/v1"
+    config = cascade_config(release / "encoder", data, epochs=1)
+    config["model"] = {
+        "type": "nearby_cascade",
+        "base": str(release / "cascade.tar.gz"),
+        "encoder": {"name": str(release / "encoder")},
+        "heads": {"entity_type": {}},
+    }
+    resolver = Resolver.load(train(config, tmp_path / "run"), threshold=0)
+    results = list(resolver.pipe(read_documents(data.parent), gold_mentions=True))
+    reaches = {
+        d.sentence_of_token[link.anaphor.start] - d.sentence_of_token[link.antecedent.start]
+        for d in results
+        for link in d.bridging
+    }
+    assert reaches == {0, 1}
+    assert all(types(results))
+
+
+@Model.register("cascade_with_a_weight")
+class CascadeWithAWeight(Cascade):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.weight = torch.nn.Parameter(torch.ones(3))
+
+
+def test_a_type_that_only_allennlp_knows_with_its_regularizer_and_initializer(
+    train, tiny_encoder, data, tmp_path
+):
+    config = cascade_config(tiny_encoder, data, epochs=1)
+    config["trainer"]["optimizer"] = {"type": "sgd", "lr": 1e-3}
+    config["model"] |= {
+        "type": "cascade_with_a_weight",
+        "initializer": {"regexes": [["^weight$", {"type": "constant", "val": 2}]]},
+        "regularizer": {"regexes": [["^weight$", {"type": "l2", "alpha": 100}]]},
+    }
+    archive = train(config, tmp_path / "run")
+    # One step: 2 - 0.001 * (100 * 2 * 2).
+    assert read_archive(archive).weights["weight"].tolist() == pytest.approx([1.6] * 3)
+    gold = next(read_documents(data))
+    assert all(m.status for m in Resolver.load(archive)(gold, gold_mentions=True).mentions)
+
+
+def test_an_initializer_reads_the_first_releases_weights(train, data, tmp_path):
+    release = ROOT / "tests/release/v1"
+    config = cascade_config(release / "encoder", data, epochs=1)
+    config["trainer"]["optimizer"] = {"type": "sgd", "lr": 0}
+    source = {"type": "pretrained", "weights_file_path": str(release / "cascade.tar.gz")}
+    config["model"]["initializer"] = {"regexes": [["members", source]]}
+    weights = read_archive(train(config, tmp_path / "run")).weights
+    for name, weight in read_archive(release / "cascade.tar.gz").weights.items():
+        assert "members" not in name or torch.equal(weights[name], weight)
+
+
+@pytest.mark.parametrize(
+    ("block", "message"),
+    [
+        (
+            {"constraints": {"p7": 1}},
+            "no constraint called 'p7'. There are: p2, p4, p1, p3, p5, p6",
+        ),
+        ({"loss": {"kind": "hinge"}}, "no loss called 'hinge'"),
+        ({"heads": {"entity_type": {"depth": 2}}}, "model.heads.entity_type: .*'depth'"),
+        ({"type": "os.system"}, "no model type called 'os.system'"),
+    ],
+)
+def test_an_unknown_name_is_an_error(tiny_encoder, block, message):
+    known = {"type": "constrained_mtl", "encoder": encoder_block(tiny_encoder), "status": None}
+    with pytest.raises(BridgingError, match=message):
+        build(known | block, Labels())
+
+
+def test_a_name_cannot_be_taken_twice():
+    with pytest.raises(BridgingError, match="a constraint called 'p1' already"):
+        registry.constraints.register("p1")(print)
