@@ -54,6 +54,8 @@ class Mention:
     start_char: int = 0
     end_char: int = 0
     text: str = ""
+    coreference_score: float | None = None
+    """A model's chance that the mention belongs to its entity."""
 
     @property
     def extent(self) -> tuple[Span, ...]:
@@ -63,7 +65,21 @@ class Mention:
     def unannotated(self) -> "Mention":
         """A copy without entity and status, or the attributes that give them away."""
         attributes = {k: v for k, v in self.attributes.items() if k not in GOLD_ATTRIBUTES}
-        return replace(self, entity=None, status=None, referring=True, attributes=attributes)
+        return replace(
+            self,
+            entity=None,
+            status=None,
+            referring=True,
+            attributes=attributes,
+            coreference_score=None,
+        )
+
+
+class Alternative(NamedTuple):
+    """Another entity that may be a link's antecedent, and the score that that link would have."""
+
+    antecedent: Mention
+    score: float
 
 
 @dataclass(slots=True)
@@ -79,6 +95,12 @@ class BridgingLink:
     rule: str | None = None
     """The rule that proposed the link, if one did."""
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
+    antecedent_name: str | None = None
+    """A short name for the antecedent's entity, which says more than a pronoun does."""
+    alternatives: list[Alternative] | None = field(default=None, repr=False)
+    """The next likeliest entities, best first, if they were asked for."""
+    chosen_by: str | None = None
+    """The reviewer who put this antecedent in place of the model's."""
 
     @property
     def antecedent_extent(self) -> tuple[Span, ...]:
@@ -291,6 +313,18 @@ class Document:
                 self._check_span(f"the antecedent of {name}", *link.antecedent_span)
             if id(link.anaphor) not in known or id(link.antecedent or link.anaphor) not in known:
                 raise self._error(f"{name} uses a mention that is not in the document")
+        self._place_alternatives()
         for index, split in enumerate(self.split_antecedents or ()):
             if any(id(mention) not in known for mention in (split.anaphor, *split.antecedents)):
                 raise self._error(f"split antecedent {index} uses a mention not in the document")
+
+    def _place_alternatives(self) -> None:
+        """An alternative follows its mention into a copy, and goes when that mention does."""
+        links = [link for link in self.bridging or () if link.alternatives]
+        own = {mention.extent: mention for mention in self.mentions or ()} if links else {}
+        for link in links:
+            link.alternatives = [
+                Alternative(own[other.extent], score)
+                for other, score in link.alternatives or ()
+                if other.extent in own
+            ]

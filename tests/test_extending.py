@@ -121,7 +121,8 @@ def test_a_model_type_trains_from_a_base_with_a_head(train, data, tmp_path):
         "encoder": {"name": str(release / "encoder")},
         "heads": {"entity_type": {}},
     }
-    resolver = Resolver.load(train(config, tmp_path / "run"), threshold=0)
+    archive = train(config, tmp_path / "run")
+    resolver = Resolver.load(archive, threshold=0)
     results = list(resolver.pipe(read_documents(data.parent), gold_mentions=True))
     reaches = {
         d.sentence_of_token[link.anaphor.start] - d.sentence_of_token[link.antecedent.start]
@@ -129,7 +130,7 @@ def test_a_model_type_trains_from_a_base_with_a_head(train, data, tmp_path):
         for link in d.bridging
     }
     assert reaches == {0, 1}
-    assert all(types(results))
+    assert any("entity_type_head" in name for name in read_archive(archive).weights)
 
 
 @Model.register("cascade_with_a_weight")

@@ -32,7 +32,12 @@ def links(document):
 
 
 def assert_same(first, second):
-    assert first.mentions == second.mentions
+    ours, theirs = (
+        [replace(m, coreference_score=None) for m in d.mentions] for d in (first, second)
+    )
+    assert ours == theirs
+    chances = [mention.coreference_score for mention in second.mentions]
+    assert [m.coreference_score for m in first.mentions] == pytest.approx(chances, abs=1e-3)
     assert links(first) == links(second)
     scores = [link.score for link in second.bridging]
     assert [link.score for link in first.bridging] == pytest.approx(scores, abs=1e-4)

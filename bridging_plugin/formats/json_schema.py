@@ -1,6 +1,7 @@
 """The keys and types of a JSON record, checked strictly: `"3"` and `true` are not the number 3."""
 
 import reprlib
+from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, Strict, ValidationError
@@ -76,6 +77,30 @@ class YuPoesioRecord(_Record):
 
 
 Model = TypeVar("Model", bound=_Record)
+
+
+def _is_chance(value: object) -> bool:
+    return isinstance(value, float) and 0 <= value <= 1
+
+
+def _is_alternative(value: object) -> bool:
+    if not isinstance(value, dict) or value.keys() != {"antecedent", "score"}:
+        return False
+    return type(value["antecedent"]) is int and _is_chance(value["score"])
+
+
+# Keys that came after the first release, whose files may use the same names for other things.
+_LATER_KEYS: dict[str, Callable[[Any], bool]] = {
+    "coreference_score": _is_chance,
+    "antecedent_name": lambda value: isinstance(value, str),
+    "chosen_by": lambda value: isinstance(value, str),
+    "alternatives": lambda value: isinstance(value, list) and all(map(_is_alternative, value)),
+}
+
+
+def claim(extra: dict[str, Any], key: str) -> Any:
+    """Take a later key out of `extra` if its value is of our kind. Any other passes through."""
+    return extra.pop(key) if key in extra and _LATER_KEYS[key](extra[key]) else None
 
 
 def validate(record: object) -> DocumentRecord:

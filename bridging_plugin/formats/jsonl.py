@@ -2,13 +2,14 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TextIO
 
 import pydantic_core
 
 from bridging_plugin.document import (
+    Alternative,
     BridgingLink,
     Dependency,
     Document,
@@ -21,7 +22,9 @@ from bridging_plugin.formats.invisible import MARK
 from bridging_plugin.formats.json_schema import (
     FORMAT_VERSION,
     DocumentRecord,
+    LinkRecord,
     MentionRecord,
+    claim,
     validate,
 )
 from bridging_plugin.formats.source import Record, Source
@@ -94,15 +97,7 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
         return mentions[index]
 
     links = [
-        BridgingLink(
-            mention_at(link.anaphor, f"bridging[{index}]"),
-            None if link.antecedent is None else mention_at(link.antecedent, f"bridging[{index}]"),
-            link.types or [],
-            link.score,
-            link.antecedent_span,
-            link.rule,
-            link.model_extra or {},
-        )
+        _link(link, f"bridging[{index}]", mention_at)
         for index, link in enumerate(record.bridging or ())
     ]
     splits = [
@@ -129,6 +124,29 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
     )
 
 
+def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mention]) -> BridgingLink:
+    extra = dict(record.model_extra or {})
+    link = BridgingLink(
+        mention_at(record.anaphor, name),
+        None if record.antecedent is None else mention_at(record.antecedent, name),
+        record.types or [],
+        record.score,
+        record.antecedent_span,
+        record.rule,
+        extra,
+        antecedent_name=claim(extra, "antecedent_name"),
+        chosen_by=claim(extra, "chosen_by"),
+    )
+    if (others := claim(extra, "alternatives")) is not None:
+        try:
+            link.alternatives = [
+                Alternative(mention_at(o["antecedent"], name), o["score"]) for o in others
+            ]
+        except InputError:  # They point at no mention, so they are the user's own key.
+            extra["alternatives"] = others
+    return link
+
+
 def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
     name = f"mentions[{index}]"
     start, end, offsets = record.start, record.end, words.offsets
@@ -152,6 +170,7 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
                     f"are {text[:80]!r} at characters {first} to {last} "
                     "(ends are exclusive)"
                 )
+    extra = dict(record.model_extra or {})
     return Mention(
         start,
         end,
@@ -162,7 +181,8 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
         tuple(record.parts) if record.parts and record.parts != [(start, end)] else None,
         record.referring is not False,
         record.attributes or {},
-        record.model_extra or {},
+        extra,
+        coreference_score=claim(extra, "coreference_score"),
     )
 
 
@@ -220,6 +240,7 @@ def _mention_json(mention: Mention) -> dict[str, Any]:
         "parts": [list(part) for part in mention.parts] if mention.parts else None,
         "referring": None if mention.referring else False,
         "attributes": mention.attributes or None,
+        "coreference_score": mention.coreference_score,
     }
     return _completed(record, optional, mention.extra)
 
@@ -234,6 +255,12 @@ def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
         "antecedent_span": link.antecedent_span and list(link.antecedent_span),
         "score": link.score,
         "rule": link.rule,
+        "antecedent_name": link.antecedent_name,
+        "alternatives": link.alternatives
+        and [
+            {"antecedent": index[id(other)], "score": score} for other, score in link.alternatives
+        ],
+        "chosen_by": link.chosen_by,
     }
     return _completed(record, optional, link.extra)
 

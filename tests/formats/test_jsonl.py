@@ -142,3 +142,23 @@ def test_output_is_one_line_of_standard_json():
     assert json.loads(line)["text"] == "é\u2028\x85"
     with pytest.raises(InputError, match="NaN or infinity"):
         write_documents([from_json({**WORDS, "x": float("inf")}, "d")], stream, "jsonl")
+
+
+@pytest.mark.parametrize(
+    ("own", "claimed"),
+    [
+        ({"antecedent_name": "a", "alternatives": [{"antecedent": 0, "score": 0.25}]}, True),
+        ({"antecedent_name": {"en": "a"}, "alternatives": ["a", "b"], "chosen_by": 7}, False),
+        ({"antecedent_name": None, "alternatives": [{"antecedent": 9, "score": 0.25}]}, False),
+    ],
+)
+def test_later_keys_open_whole_whatever_a_stored_file_meant_by_them(own, claimed):
+    score = {"coreference_score": 0.5 if claimed else "high"}
+    mentions = [{"start": token, "end": token + 1} | score for token in range(3)]
+    link = {"anaphor": 2, "antecedent": 1, "types": []} | own
+    document = from_json({"text": "a b c", "mentions": mentions, "bridging": [link]}, "d")
+    assert to_json(document)["bridging"] == [link]
+    assert to_json(document)["mentions"][0].items() >= score.items()
+    assert document.mentions[0].coreference_score == (0.5 if claimed else None)
+    alternatives = [(document.mentions[0], 0.25)] if claimed else None
+    assert document.bridging[0].alternatives == alternatives

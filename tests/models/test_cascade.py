@@ -175,7 +175,9 @@ class TestAdaptation:
         assert "base" not in read_archive(adapted).config["model"]
         # The tiny base has seen too few tokens for its input statistics to be fixed yet.
         result, expected = Resolver.load(adapted)(gold[0]), resolver(gold[0])
-        assert result.mentions == expected.mentions
+        assert [(m.extent, m.entity, m.status) for m in result.mentions] == [
+            (m.extent, m.entity, m.status) for m in expected.mentions
+        ]
         assert [k.types for k in result.bridging] == [k.types for k in expected.bridging] != []
 
     def test_other_statuses_and_types(self, adapt, gold):

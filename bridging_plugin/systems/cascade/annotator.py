@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.annotator import Annotator
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.network.statuses import consistent_statuses
 from bridging_plugin.settings import Labels
-from bridging_plugin.systems.cascade.decoding import decode_links
+from bridging_plugin.systems.cascade.decoding import coreference_scores, decode_links
 from bridging_plugin.systems.cascade.memory import Memory
 from bridging_plugin.systems.cascade.network import CascadeNetwork
 from bridging_plugin.systems.cascade.passages import passages
@@ -39,6 +40,7 @@ class CascadeAnnotator(Annotator):
     def __init__(self, settings: CascadeSettings, labels: Labels) -> None:
         super().__init__(settings, labels)
         self.network = CascadeNetwork(settings, labels)
+        self._alternatives = 0
 
     def step(self, cached: bool) -> AbstractContextManager[None]:
         return self.network.encoder.step(cached)
@@ -63,27 +65,54 @@ class CascadeAnnotator(Annotator):
                 self._extend(drafts, network(reading, spans, memory, chances))
         return list(map(_finish, documents, drafts))
 
+    def keep_alternatives(self, count: int) -> None:
+        if count < 0:
+            raise BridgingError(f"cannot keep {count} alternatives")
+        self._alternatives = count
+
     def _extend(self, drafts: list[Draft], analysis: Analysis) -> None:
-        links = decode_links(self.settings.decoding, analysis)
+        decoding, found = self.settings.decoding, analysis.mentions
+        links = decode_links(decoding, analysis, self._alternatives)
         by_anaphor = {row: rest for row, *rest in zip(*(c.tolist() for c in links), strict=True)}
-        found = analysis.mentions
-        columns = (found.documents, found.starts, found.ends, analysis.entities.ids)
-        statuses = self._statuses(analysis, links.anaphors)
-        rows = zip(*(column.tolist() for column in columns), statuses, strict=True)
+        scores = coreference_scores(decoding.coreference_calibration, analysis)
+        columns = (found.documents, found.starts, found.ends, analysis.entities.ids, scores)
+        labels = (self._statuses(analysis, links.anaphors), self._attributes(analysis))
+        rows = zip(*(column.tolist() for column in columns), *labels, strict=True)
         added = []
-        for row, (number, start, end, entity, status) in enumerate(rows):
+        for row, (number, start, end, entity, score, status, attributes) in enumerate(rows):
             draft = drafts[number]
             entity = draft.entity_numbers.setdefault(entity, len(draft.entity_numbers))
-            mention = Mention(start, end, entity, status)
+            mention = Mention(start, end, entity, status, attributes=attributes)
+            mention.coreference_score = round(score, 4)
             if row in by_anaphor:
-                distance, score, types = by_anaphor[row]
-                antecedent = draft.mentions[-distance]
-                draft.links.append(
-                    BridgingLink(mention, antecedent, self._types(types), round(score, 6))
-                )
+                draft.links.append(self._link(mention, draft.mentions, *by_anaphor[row]))
             draft.mentions.append(mention)
             added.append(mention)
         self.network.heads.annotate(analysis.vectors.vectors.flatten(1), added)
+
+    def _link(
+        self,
+        anaphor: Mention,
+        earlier: list[Mention],
+        distances: list[int],
+        scores: list[float],
+        types: list[float],
+    ) -> BridgingLink:
+        (antecedent, score), *others = (
+            Alternative(earlier[-distance], round(own, 6))
+            for distance, own in zip(distances, scores, strict=True)
+            if distance
+        )
+        link = BridgingLink(anaphor, antecedent, self._types(types), score)
+        if self._alternatives:
+            link.alternatives = sorted(others, key=lambda other: -other.score)
+        return link
+
+    def _attributes(self, analysis: Analysis) -> list[dict[str, str]]:
+        chances = analysis.classes.entity_types.softmax(2).mean(0)
+        if not (names := self.labels.entity_types):
+            return [{} for _ in chances]
+        return [{"entity_type": names[best]} for best in chances.argmax(1).tolist()]
 
     def _statuses(self, analysis: Analysis, anaphors: Tensor) -> list[str | None]:
         labels, names, is_later = (
@@ -117,6 +146,7 @@ def _finish(document: Document, draft: Draft) -> Document:
     for mention, decided in zip(in_text_order(mentions), draft.mentions, strict=True):
         mention.entity, mention.status = decided.entity, decided.status
         mention.attributes = mention.attributes | decided.attributes
+        mention.coreference_score = decided.coreference_score
         mention.extra = mention.extra | decided.extra
         own[id(decided)] = mention
     links = [

@@ -35,10 +35,22 @@ class Calibration(Settings):
     intercept: float = 0.0
 
 
+class CoreferenceCalibration(Settings):
+    """A mention's score is the sigmoid of a weighted sum of the log-odds of three chances."""
+
+    first: tuple[float, float, float] = (1.0, 0.0, 0.0)
+    """For a first mention: the weights of having no antecedent and of being a mention, and an
+    intercept."""
+    later: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
+    """For the others: of the antecedent's entity, of the way back to the first mention, and of
+    being a mention, and an intercept."""
+
+
 class LinkSettings(Settings):
     threshold: Probability = 0.2
     """Links with a lower score are left out."""
     calibration: Calibration = Calibration()
+    coreference_calibration: CoreferenceCalibration = CoreferenceCalibration()
     cues: bool = False
     """Let speakers, names and contrasting words settle entities, and link no nested mentions."""
 

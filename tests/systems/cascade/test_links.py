@@ -9,7 +9,9 @@ from bridging_plugin.systems.cascade.scorers import Ranking
 from bridging_plugin.systems.cascade.settings import LinkSettings
 
 
-def links(size=1, passed=True, candidates=(1.0, 1.0, 1.0), encloses=(0, 0, 0), **settings):
+def links(
+    size=1, passed=True, candidates=(1.0, 1.0, 1.0), encloses=(0, 0, 0), others=0, **settings
+):
     """Mention 3 has three candidates. The nearest is likeliest, but the other two corefer."""
     antecedents = torch.tensor([[[0.5, 0.1, 0.4]], [[0.3, 0.4, 0.3]]]).log()
     scores = SimpleNamespace(
@@ -26,8 +28,13 @@ def links(size=1, passed=True, candidates=(1.0, 1.0, 1.0), encloses=(0, 0, 0), *
         entities=SimpleNamespace(sizes=torch.tensor([1, 2, 1, size])),
         classes=SimpleNamespace(screen=torch.zeros(2, 4)),
     )
-    found = decode_links(LinkSettings(**settings), analysis)
-    return list(zip(*(column.tolist() for column in found[:3]), strict=True))
+    found = decode_links(LinkSettings(**settings), analysis, others)
+    return [
+        (anaphor, *choice)
+        for anaphor, *choices in zip(*(column.tolist() for column in found[:3]), strict=True)
+        for choice in zip(*choices, strict=True)
+        if choice[0]
+    ]
 
 
 def test_the_likeliest_entity_wins_and_the_chances_multiply():
@@ -56,3 +63,7 @@ def test_with_cues_a_mention_never_links_to_one_around_it():
     assert links(encloses=(0, 1, 1)) == links()
     assert links(encloses=(0, 1, 1), cues=True, threshold=0) == [(3, 1, pytest.approx(0.16))]
     assert links(encloses=(1, 1, 1), cues=True, threshold=0) == []
+
+
+def test_alternatives_are_the_other_entities():
+    assert links(others=5) == [(3, 3, pytest.approx(0.24)), (3, 1, pytest.approx(0.16))]
