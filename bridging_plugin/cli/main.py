@@ -19,6 +19,9 @@ from bridging_plugin.version import VERSION
 
 COMMANDS = {
     "predict": "find bridging links, coreference and information status",
+    "pairs": "count which nouns bridge to which",
+    "review": "let a language model check the links",
+    "serve": "answer requests over HTTP, with the model loaded once",
     "convert": "write documents in another format",
     "stats": "count documents, tokens, mentions and links",
     "score": "score predictions against gold annotation",

@@ -59,6 +59,7 @@ BUILT_IN = {
         kept_by=("jsonl",),
         report_header="document_id,anaphor,antecedent,",
     ),
+    "explicit": Format("explicit", reads=False, writes=True),
     "html": Format("html", (".html", ".htm"), reads=False, writes=True),
     "gum": Format("corpora.gum", (".tsv",), "#FORMAT=WebAnno TSV"),
     "ua": Format(
