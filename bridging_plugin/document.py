@@ -5,6 +5,7 @@ A layer that is `None` is unannotated; an empty one is annotated and has no inst
 """
 
 import re
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, count
@@ -56,6 +57,8 @@ class Mention:
     text: str = ""
     coreference_score: float | None = None
     """A model's chance that the mention belongs to its entity."""
+    head_guessed: bool = False
+    """Whether a resolver filled in `head`. No model or scorer then relies on it."""
 
     @property
     def extent(self) -> tuple[Span, ...]:
@@ -72,7 +75,25 @@ class Mention:
             referring=True,
             attributes=attributes,
             coreference_score=None,
+            head=None if self.head_guessed else self.head,
+            head_guessed=False,
         )
+
+
+class Entity(NamedTuple):
+    """Mentions that corefer, in text order, and a short name for what they refer to."""
+
+    name: str
+    mentions: list[Mention]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the caller said that a text is about. It has no tokens or offsets in the document."""
+
+    text: str
+    names: dict[Any, str] = field(default_factory=dict)
+    """The name of each entity found in it, by the `entity` of its mentions in the text."""
 
 
 class Alternative(NamedTuple):
@@ -88,7 +109,7 @@ class BridgingLink:
 
     anaphor: Mention
     antecedent: Mention | None
-    """`None` where the antecedent is no mention (an event, say): see `antecedent_span`."""
+    """`None` where it is no mention of the text: see `antecedent_span` and `context_entity`."""
     types: list[str] = field(default_factory=list)
     score: float | None = None
     antecedent_span: Span | None = None
@@ -101,12 +122,20 @@ class BridgingLink:
     """The next likeliest entities, best first, if they were asked for."""
     chosen_by: str | None = None
     """The reviewer who put this antecedent in place of the model's."""
+    context_entity: int | None = None
+    """Where the antecedent lies in the document's context, its key in `Context.names`. Such a link
+    always has an `antecedent_name`."""
 
     @property
     def antecedent_extent(self) -> tuple[Span, ...]:
-        """The tokens of the antecedent, whether or not it is a mention."""
+        """The tokens of the antecedent, whether or not it is a mention.
+
+        An antecedent in the context has none, so such a link begins and ends at its anaphor.
+        """
         if self.antecedent is not None:
             return self.antecedent.extent
+        if self.context_entity is not None:
+            return self.anaphor.extent
         assert self.antecedent_span is not None, "a Document checks that there is one or the other"
         return (self.antecedent_span,)
 
@@ -156,6 +185,7 @@ class Document:
     """Keys of the input record that we do not know, passed through to the output."""
     place: str | None = field(default=None, compare=False, repr=False)
     """Where the document was read, as `file` or `file:line`, for messages."""
+    context: Context | None = field(default=None, repr=False)
     tokens: list[str] = field(init=False, compare=False, repr=False)
     offsets: list[Span] = field(init=False, compare=False, repr=False)
     """Each token's characters in `text`."""
@@ -204,12 +234,22 @@ class Document:
             clusters.setdefault(key, []).append(mention)
         return list(clusters.values())
 
+    @property
+    def entities(self) -> list[Entity]:
+        """Each of `clusters` with its name. They are worked out on every call, so keep the list."""
+        from bridging_plugin.explicit.names import entities
+
+        return entities(self)
+
     def unannotated(self, *, keep_mentions: bool) -> "Document":
         """A copy with all that a model may see: no entities, statuses or links."""
         mentions = None
         if keep_mentions and self.mentions is not None:
             mentions = [mention.unannotated() for mention in self.mentions]
-        return replace(self, mentions=mentions, bridging=None, split_antecedents=None)
+        context = self.context and Context(self.context.text)
+        return replace(
+            self, mentions=mentions, bridging=None, split_antecedents=None, context=context
+        )
 
     def text_of(self, start: int, end: int) -> str:
         """The text of a run of tokens, spaced as it was given."""
@@ -220,6 +260,19 @@ class Document:
         from bridging_plugin.formats.link_table import link_records
 
         return link_records(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """The record that `--to jsonl` writes, as plain values for `json.dumps`."""
+        from bridging_plugin.formats.jsonl import to_json
+
+        return deepcopy(to_json(self))
+
+    @staticmethod
+    def from_json(record: dict[str, Any] | str | bytes) -> "Document":
+        """The document of one JSON Lines record, parsed or not. A bad one raises `InputError`."""
+        from bridging_plugin.formats.jsonl import from_json, loads
+
+        return from_json(loads(record) if isinstance(record, str | bytes) else record, "text")
 
     def _repr_html_(self) -> str:
         """How a notebook shows the document."""
@@ -307,7 +360,12 @@ class Document:
             name = f"bridging link {index}"
             if link.antecedent is link.anaphor:
                 raise self._error(f"{name} links {link.anaphor.text!r} to itself")
-            if link.antecedent is None:
+            if link.context_entity is not None:
+                if link.antecedent is not None or link.antecedent_span is not None:
+                    raise self._error(f"{name} has an antecedent and a context_entity too")
+                if link.antecedent_name is None:
+                    raise self._error(f"{name} has a context_entity but no antecedent_name")
+            elif link.antecedent is None:
                 if link.antecedent_span is None:
                     raise self._error(f"{name} has no antecedent and no antecedent_span")
                 self._check_span(f"the antecedent of {name}", *link.antecedent_span)

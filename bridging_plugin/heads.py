@@ -15,8 +15,11 @@ POSTMODIFIER_OPENERS = frozenset(
 
 
 def find_head(document: Document, mention: Mention) -> int:
-    """The head's token: the corpus's own, else the dependency root, else `surface_head`."""
-    if mention.head is not None:
+    """The head's token: the corpus's own, else the dependency root, else `surface_head`.
+
+    Models and the scorer use this, so it takes no notice of a head that a resolver guessed.
+    """
+    if mention.head is not None and not mention.head_guessed:
         return mention.head
     start, end = mention.minimal or mention.extent[0]
     if document.dependencies is None:
@@ -28,6 +31,11 @@ def find_head(document: Document, mention: Mention) -> int:
         if (head is None or not start <= head < end) and relation not in ("punct", "det", "cc"):
             return token
     return surface_head(document.tokens, start, end)
+
+
+def best_head(document: Document, mention: Mention) -> int:
+    """The head to show to people."""
+    return find_head(document, mention) if mention.head is None else mention.head
 
 
 def surface_head(tokens: list[str], start: int, end: int) -> int:

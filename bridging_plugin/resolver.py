@@ -12,6 +12,7 @@ from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import read_archive
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
+from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.text import tokenize
 from bridging_plugin.locations import user_path
 from bridging_plugin.network.encoder import OnEncoder
@@ -116,7 +117,7 @@ class Resolver:
             if not gold_mentions and not self._annotator.finds_mentions:
                 found = self._mention_finder.predict(batch)
                 batch = [document.unannotated(keep_mentions=True) for document in found]
-            yield from self._annotator.predict(batch)
+            yield from map(add_heads_and_names, self._annotator.predict(batch))
 
     @cached_property
     def _mention_finder(self) -> Annotator:

@@ -89,9 +89,24 @@ def _is_alternative(value: object) -> bool:
     return type(value["antecedent"]) is int and _is_chance(value["score"])
 
 
+def _is_context(value: object) -> bool:
+    if not isinstance(value, dict) or not {"text"} <= value.keys() <= {"text", "entities"}:
+        return False
+    entities = value.get("entities", [])
+    return (
+        isinstance(value["text"], str)
+        and isinstance(entities, list)
+        and all(isinstance(e, dict) and e.keys() == {"entity", "name"} for e in entities)
+        and all(type(e["entity"]) is int and isinstance(e["name"], str) for e in entities)
+    )
+
+
 # Keys that came after the first release, whose files may use the same names for other things.
 _LATER_KEYS: dict[str, Callable[[Any], bool]] = {
     "coreference_score": _is_chance,
+    "head_guessed": lambda value: value is True,
+    "given_context": _is_context,
+    "context_entity": lambda value: type(value) is int,
     "antecedent_name": lambda value: isinstance(value, str),
     "chosen_by": lambda value: isinstance(value, str),
     "alternatives": lambda value: isinstance(value, list) and all(map(_is_alternative, value)),

@@ -11,6 +11,7 @@ import pydantic_core
 from bridging_plugin.document import (
     Alternative,
     BridgingLink,
+    Context,
     Dependency,
     Document,
     Mention,
@@ -27,7 +28,7 @@ from bridging_plugin.formats.json_schema import (
     claim,
     validate,
 )
-from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.source import Record, Source, is_text
 from bridging_plugin.formats.text import tokenize
 
 
@@ -41,12 +42,23 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def parse(record: Record) -> Document:
-    text = "\n".join(record.lines)
+    return from_json(_value(record), record.default_id, record.place())
+
+
+def loads(text: str | bytes) -> Any:
+    """The value of one record that comes from no file."""
+    if isinstance(text, bytes):
+        text = text.decode(errors="surrogateescape")
+    if not is_text(text):
+        raise InputError("the record is not UTF-8 text")
+    return _value(Record("<record>", 1, text.removeprefix("\ufeff").split("\n"), ""))
+
+
+def _value(record: Record) -> Any:
     try:
-        value = pydantic_core.from_json(text, allow_inf_nan=False)
+        return pydantic_core.from_json("\n".join(record.lines), allow_inf_nan=False)
     except ValueError as error:
         raise _syntax_error(record, str(error)) from None
-    return from_json(value, record.default_id, record.place())
 
 
 def _syntax_error(record: Record, message: str) -> InputError:
@@ -109,6 +121,11 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
     ]
     dependencies = [[Dependency(*arc) for arc in row] for row in record.dependencies or ()]
     names = [NamedEntity(*name) for name in record.named_entities or ()]
+    extra, context = dict(record.model_extra or {}), None
+    if (given := claim(extra, "given_context")) is not None:
+        context = Context(
+            given["text"], {e["entity"]: e["name"] for e in given.get("entities", ())}
+        )
     return replace(
         words,
         mentions=mentions,
@@ -120,7 +137,8 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
         dependencies=None if record.dependencies is None else dependencies,
         named_entities=None if record.named_entities is None else names,
         speakers=record.speakers,
-        extra=record.model_extra or {},
+        extra=extra,
+        context=context,
     )
 
 
@@ -137,6 +155,8 @@ def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mentio
         antecedent_name=claim(extra, "antecedent_name"),
         chosen_by=claim(extra, "chosen_by"),
     )
+    if record.antecedent is None and record.antecedent_span is None:
+        link.context_entity = claim(extra, "context_entity")
     if (others := claim(extra, "alternatives")) is not None:
         try:
             link.alternatives = [
@@ -183,6 +203,7 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
         record.attributes or {},
         extra,
         coreference_score=claim(extra, "coreference_score"),
+        head_guessed=bool(claim(extra, "head_guessed")),
     )
 
 
@@ -221,6 +242,9 @@ def to_json(document: Document) -> dict[str, Any]:
         record["dependencies"] = [[list(arc) for arc in row] for row in document.dependencies]
     if document.named_entities is not None:
         record["named_entities"] = [list(name) for name in document.named_entities]
+    if document.context is not None:
+        entities = [{"entity": e, "name": name} for e, name in document.context.names.items()]
+        record["given_context"] = {"text": document.context.text, "entities": entities}
     return _completed(record, {}, document.extra)
 
 
@@ -236,6 +260,7 @@ def _mention_json(mention: Mention) -> dict[str, Any]:
         "entity": mention.entity,
         "status": mention.status,
         "head": mention.head,
+        "head_guessed": mention.head_guessed or None,
         "minimal": mention.minimal and list(mention.minimal),
         "parts": [list(part) for part in mention.parts] if mention.parts else None,
         "referring": None if mention.referring else False,
@@ -253,6 +278,7 @@ def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
     }
     optional = {
         "antecedent_span": link.antecedent_span and list(link.antecedent_span),
+        "context_entity": link.context_entity,
         "score": link.score,
         "rule": link.rule,
         "antecedent_name": link.antecedent_name,
