@@ -43,7 +43,9 @@ class Annotator(ABC):
         """`annotate`, so that no model sees how an accent was typed, or an invisible mark."""
         plain = list(map(plain_document, documents))
         return [
-            result if seen is own else replace(result, sentences=own.sentences, text=own.text)
+            result
+            if seen is own
+            else replace(result, sentences=own.sentences, text=own.text, markup=own.markup)
             for own, seen, result in zip(documents, plain, self.annotate(plain), strict=True)
         ]
 

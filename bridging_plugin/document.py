@@ -186,13 +186,15 @@ class Document:
     place: str | None = field(default=None, compare=False, repr=False)
     """Where the document was read, as `file` or `file:line`, for messages."""
     context: Context | None = field(default=None, repr=False)
+    markup: list[Span] = field(default_factory=list, repr=False, kw_only=True)
+    """The characters of `text` that are no prose, such as Markdown's. No token holds any."""
     tokens: list[str] = field(init=False, compare=False, repr=False)
     offsets: list[Span] = field(init=False, compare=False, repr=False)
     """Each token's characters in `text`."""
-    _aligned: tuple[str, list[str], list[Span]] | None = field(
+    _aligned: tuple[str, list[Span], list[str], list[Span]] | None = field(
         default=None, kw_only=True, compare=False, repr=False
     )
-    """The text, tokens and offsets, which `replace` hands on so that a copy need not align."""
+    """Text, markup, tokens and offsets, which `replace` hands on so that a copy need not align."""
 
     def __post_init__(self) -> None:
         if any(isinstance(sentence, str) for sentence in self.sentences):
@@ -201,12 +203,13 @@ class Document:
                 "for untokenized text, give the resolver the string itself"
             )
         self.tokens = list(chain.from_iterable(self.sentences))
-        if self._aligned is None or self._aligned[:2] != (self.text, self.tokens):
+        if self._aligned is None or self._aligned[:3] != (self.text, self.markup, self.tokens):
             joined = " ".join(self.tokens)
             self.text = self.text or joined
-            offsets = self._one_space_apart() if self.text == joined else self._align()
-            self._aligned = (self.text, self.tokens, offsets)
-        _, self.tokens, self.offsets = self._aligned
+            is_joined = self.text == joined and not self.markup
+            offsets = self._one_space_apart() if is_joined else self._align()
+            self._aligned = (self.text, self.markup, self.tokens, offsets)
+        _, _, self.tokens, self.offsets = self._aligned
         self._check_token_layers()
         self._place_mentions()
         self._check_links()
@@ -252,8 +255,33 @@ class Document:
         )
 
     def text_of(self, start: int, end: int) -> str:
-        """The text of a run of tokens, spaced as it was given."""
+        """The text of a run of tokens, spaced as it was given, and without markup."""
+        if self.markup:
+            rest = (self.gap(token) + self.tokens[token] for token in range(start + 1, end))
+            return self.tokens[start] + "".join(rest)
         return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
+
+    def gap(self, token: int) -> str:
+        """What precedes a token, or the end. Markup becomes the space that a reader would see."""
+        start = self.offsets[token - 1][1] if token else 0
+        end = self.offsets[token][0] if token < len(self.offsets) else len(self.text)
+        gap = self.text[start:end]
+        if not self.markup or GAP.fullmatch(gap):
+            return gap
+        if token in (0, len(self.offsets)):
+            return ""
+        parts_words = (self.text[start - 1] + self.text[end : end + 1]).isalnum()
+        return "\n" * min(gap.count("\n"), 2) or " " * (parts_words or " " in gap or "\t" in gap)
+
+    def prose(self) -> str:
+        """The text with a space for each character of markup."""
+        pieces, done = [], 0
+        for start, end in self.markup:
+            if not done <= start < end <= len(self.text):
+                raise self._error(f"the markup at {start} to {end} is out of order or of the text")
+            pieces += [self.text[done:start], " " * (end - start)]
+            done = end
+        return "".join([*pieces, self.text[done:]])
 
     def link_records(self) -> list[dict[str, Any]]:
         """A flat record per link, for `pandas.DataFrame`: the rows that `--to csv` writes."""
@@ -290,7 +318,7 @@ class Document:
         return list(zip(starts, map(add, starts, lengths), strict=False))
 
     def _align(self) -> list[Span]:
-        text, position, offsets = self.text, 0, list[Span]()
+        text, position, offsets = self.prose(), 0, list[Span]()
         for token in self.tokens:
             start = text.find(token, position)
             gap = text[position:start]

@@ -18,10 +18,7 @@ def plain_word(word: str) -> str:
 def plain_document(document: Document) -> Document:
     """The same tokens and layout, plainly spelt. It is `document` itself if nothing changes."""
     sentences = [list(map(plain_word, sentence)) for sentence in document.sentences]
-    if sentences == document.sentences:
+    if sentences == document.sentences and not document.markup:
         return document
-    parts, done = [], 0
-    for token, (start, end) in zip(document.tokens, document.offsets, strict=True):
-        parts += [plain_word(document.text[done:start]), plain_word(token)]
-        done = end
-    return replace(document, sentences=sentences, text="".join(parts))
+    parts = (plain_word(document.gap(n)) + plain_word(t) for n, t in enumerate(document.tokens))
+    return replace(document, sentences=sentences, text="".join(parts), markup=[])

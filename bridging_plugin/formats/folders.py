@@ -14,6 +14,9 @@ from bridging_plugin.formats.registry import format_of_header, format_of_name, i
 NOTICE = re.compile(r"(?i:readme|licen[cs]e|copying)|(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?")
 NUMBERED = re.compile(r"(.*)-[0-9]+")
 MOST_NAMED = 5
+PROSE = ("text", "markdown")
+SINGLE = (*PROSE, "gum", "brat")
+"""The formats with one document a file."""
 
 
 def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]) -> list[Path]:
@@ -44,14 +47,14 @@ def would_be_read(file: Path, format: str | None) -> bool:
     if _is_notice(file) or is_report(header):
         return False
     if format is not None:
-        return named == format
+        return format_of_name(file, [format]) is not None
     return named is not None or format_of_header(header) not in (None, "jsonl")
 
 
 def distinct_names(files: Sequence[Path]) -> dict[Path, str]:
     """Each file's stem or, where stems clash, as much of its path as tells it from the others."""
     # The second document of `notes.csv` is `notes-2`, which `notes-2.csv` must leave to it.
-    numbering = {file.stem for file in files if format_of_name(file) not in ("text", "gum")}
+    numbering = {file.stem for file in files if format_of_name(file) not in SINGLE}
     options = {file: _names(file, numbering) for file in files}
     uses = Counter(name for names in options.values() for name in set(names))
     return {
@@ -80,7 +83,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _is_notice(file: Path) -> bool:
-    return bool(NOTICE.fullmatch(file.stem)) and format_of_name(file) in (None, "text")
+    return bool(NOTICE.fullmatch(file.stem)) and format_of_name(file) in (None, *PROSE)
 
 
 def _first_line(file: Path) -> str:

@@ -101,11 +101,17 @@ def _is_context(value: object) -> bool:
     )
 
 
+def _is_spans(value: object) -> bool:
+    pairs = value if isinstance(value, list) else []
+    return bool(pairs) and all(type(p) is list and list(map(type, p)) == [int, int] for p in pairs)
+
+
 # Keys that came after the first release, whose files may use the same names for other things.
 _LATER_KEYS: dict[str, Callable[[Any], bool]] = {
     "coreference_score": _is_chance,
     "head_guessed": lambda value: value is True,
     "given_context": _is_context,
+    "markup": _is_spans,
     "context_entity": lambda value: type(value) is int,
     "antecedent_name": lambda value: isinstance(value, str),
     "chosen_by": lambda value: isinstance(value, str),

@@ -89,8 +89,9 @@ def from_json(record: dict[str, Any], default_id: str, place: str | None = None)
 
 def _document(record: DocumentRecord, default_id: str) -> Document:
     id = default_id if record.id is None else str(record.id)
+    extra = dict(record.model_extra or {})
     if record.sentences is not None:
-        words = Document(id, record.sentences, record.text or "")
+        words = _given_words(id, record.sentences, record.text or "", extra)
     elif record.text is not None:
         edges = [edge for m in record.mentions or () for edge in (m.start_char, m.end_char)]
         words = tokenize(record.text, id, boundaries=[edge for edge in edges if edge is not None])
@@ -121,7 +122,7 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
     ]
     dependencies = [[Dependency(*arc) for arc in row] for row in record.dependencies or ()]
     names = [NamedEntity(*name) for name in record.named_entities or ()]
-    extra, context = dict(record.model_extra or {}), None
+    context = None
     if (given := claim(extra, "given_context")) is not None:
         context = Context(
             given["text"], {e["entity"]: e["name"] for e in given.get("entities", ())}
@@ -140,6 +141,16 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
         extra=extra,
         context=context,
     )
+
+
+def _given_words(id: str, sentences: list[list[str]], text: str, extra: dict[str, Any]) -> Document:
+    """`markup` leaves `extra` only if the tokens need it. Otherwise it is the user's own key."""
+    try:
+        return Document(id, sentences, text)
+    except InputError:
+        if (markup := claim(extra, "markup")) is None:
+            raise
+    return Document(id, sentences, text, markup=[(start, end) for start, end in markup])
 
 
 def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mention]) -> BridgingLink:
@@ -226,6 +237,8 @@ def to_json(document: Document) -> dict[str, Any]:
         "text": document.text,
         "sentences": document.sentences,
     }
+    if document.markup:
+        record["markup"] = [list(span) for span in document.markup]
     if document.mentions is not None:
         record["mentions"] = [_mention_json(mention) for mention in document.mentions]
     if document.bridging is not None:

@@ -75,14 +75,10 @@ def _window(document: Document, span: Span) -> Span:
 def _excerpt(document: Document, spans: list[Span]) -> str:
     """The text around the spans, with each in square brackets."""
     start, end = _window(document, (spans[0][0], max(end for _, end in spans)))
-    offsets, starts, sentence = (
-        document.offsets,
-        document.sentence_starts,
-        document.sentence_of_token,
-    )
+    starts, sentence = document.sentence_starts, document.sentence_of_token
     pieces = ["... " * (start > starts[sentence[start]])]
     for token in range(start, end):
-        gap = token > start and offsets[token][0] > offsets[token - 1][1]
+        gap = token > start and bool(document.gap(token))
         opening = "[" * sum(token == span[0] for span in spans)
         closing = "]" * sum(token + 1 == span[1] for span in spans)
         word = document.tokens[token]

@@ -47,6 +47,8 @@ class Losses:
         for layer in layers:
             if layer not in self._reported and LAYERS[layer](document):
                 self.note(document, layer)
+        if document.markup:
+            self.note(document, "the text's markup")
         if not all(document.sentences):
             self.note(document, "empty sentences")
         holders: list[Mention | BridgingLink] = [*(document.mentions or ())]

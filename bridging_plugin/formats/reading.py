@@ -120,7 +120,7 @@ class Reading:
             elif path is not None and format in CORPORA:
                 yield from self._read_corpus(path, format)
             else:
-                told = format in (self.format, path and format_of_name(path), "text")
+                told = format in (self.format, path and format_of_name(path, [format]), "text")
                 on_error = self.on_error if told else _naming_the_guess(format, self.on_error)
                 yield from map(drop_repeats, self._parse(source, format, on_error))
                 if not source.records:
@@ -166,9 +166,9 @@ def _detect(path: Path | None, source: Source) -> str | None:
     format = format_of_header(source.header)
     if path is None or not path.is_file():  # A pipe, which cannot be looked at twice.
         return format or "text"
-    named = format_of_name(path)
-    is_heading = path.suffix.lower() == ".md" and source.header.startswith("# ")
-    if format is None or is_heading or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
+    named = format_of_name(path, ["markdown"]) or format_of_name(path)
+    is_prose = named == "markdown" and (format == "jsonl" or source.header.startswith("# "))
+    if format is None or is_prose or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
         format = named
     if format in (None, "conll"):
         format = _corpus_at(path) or format

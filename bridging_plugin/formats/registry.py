@@ -45,6 +45,8 @@ BUILT_IN = {
         kept_by=("jsonl",),
         report_header=r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\))$",
     ),
+    # `.md` is also a name for the list of links, and `--from text` reads such files as they are.
+    "markdown": Format("markdown", (".md", ".markdown"), kept_by=("jsonl",)),
     "jsonl": Format(
         "jsonl",
         (".jsonl", ".jsonlines", ".ndjson", ".json"),

@@ -24,8 +24,7 @@ def tokenize(text: str, id: str = "text", *, boundaries: Iterable[int] = ()) -> 
     `boundaries` are character offsets that no token may straddle, such as the edges of mentions.
     Invisible format characters, such as soft hyphens, neither make nor move a boundary.
     """
-    if len(text) > MAX_CHARACTERS:
-        raise _too_long(id, f"{MAX_CHARACTERS:,} characters")
+    check_length(text, id)
     if SURROGATE.search(text):
         raise InputError(
             f"document {id!r} holds half of a surrogate pair, which is not a character; "
@@ -44,6 +43,11 @@ def tokenize(text: str, id: str = "text", *, boundaries: Iterable[int] = ()) -> 
     tokens = [text[start:end] for start, end in placed]
     edges = [*sentence_starts(clean, spans), len(tokens)]
     return Document(id, [tokens[start:end] for start, end in pairwise(edges)], text)
+
+
+def check_length(text: str, id: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise _too_long(id, f"{MAX_CHARACTERS:,} characters")
 
 
 def _cut(spans: Iterator[Span], boundaries: list[int]) -> Iterator[Span]:

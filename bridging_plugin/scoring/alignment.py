@@ -15,7 +15,7 @@ from bridging_plugin.errors import InputError
 
 def characters(document: Document) -> str:
     """The text without its white space, and with accents apart from their letters."""
-    return _bare(document.text)
+    return _bare(document.prose())
 
 
 def _bare(text: str) -> str:
@@ -45,7 +45,7 @@ class _Recut:
         self.original = original
         self.first_piece = first_piece
         """Each token's, followed by the number of pieces."""
-        text = original.text
+        text = original.prose()
         bare = {character: _bare(character) for character in set(text)}
         places = [index for index, character in enumerate(text) for _ in bare[character]]
         self.pieces = [text[places[start] : places[end - 1] + 1] for start, end in pairwise(cuts)]
@@ -78,6 +78,7 @@ class _Recut:
                 split_antecedents=splits,
                 dependencies=[arcs[sentence] for sentence in sentences] if arcs else None,
                 place=original.place,
+                markup=original.markup,
             )
         except InputError as error:
             cause = f"{error.cause}, once tokens of white space are left out to align the two texts"

@@ -84,5 +84,4 @@ def _nest(
 
 def _gap(document: Document, token: int) -> str:
     """The text between a token and the one before it."""
-    offsets = document.offsets
-    return document.text[offsets[token - 1][1] : offsets[token][0]] if token else ""
+    return document.gap(token) if token else ""

@@ -93,8 +93,8 @@ def _blocks(document: Document, prefix: str, losses: Losses) -> Iterator[Block]:
                 yield block
                 continue
             losses.note(document, "the input's other columns where the words have changed")
-        start, offsets = document.sentence_starts[sentence], document.offsets
-        gap = document.text[offsets[start - 1][1] : offsets[start][0]] if start else ""
+        start = document.sentence_starts[sentence]
+        gap = document.gap(start) if start else ""
         comments = ["# newpar"] * (gap.count("\n") > 1) + [f"# sent_id = {prefix}-s{sentence + 1}"]
         yield [*comments, *spoken, text_comment(document, sentence)], rows
 

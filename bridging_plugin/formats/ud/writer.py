@@ -40,10 +40,8 @@ def annotated_comment(document: Document) -> str:
 
 def text_comment(document: Document, sentence: int) -> str:
     start, end = document.sentence_starts[sentence : sentence + 2]
-    offsets = document.offsets
     words = (
-        " " * (token > start and offsets[token][0] > offsets[token - 1][1])
-        + escape_phrase(document.tokens[token])
+        " " * bool(token > start and document.gap(token)) + escape_phrase(document.tokens[token])
         for token in range(start, end)
     )
     return f"# text = {''.join(words)}"
@@ -82,12 +80,10 @@ def word_rows(
 
 
 def _spacing(document: Document, token: int) -> str:
-    text, offsets = document.text, document.offsets
-    last = token + 1 == len(offsets)
-    gap = text[offsets[token][1] : len(text) if last else offsets[token + 1][0]]
+    last, gap = token + 1 == len(document.tokens), document.gap(token + 1)
     items = []
-    if token == 0 and offsets[0][0]:
-        items.append(f"SpacesBefore={_named_spaces(text[: offsets[0][0]])}")
+    if token == 0 and document.gap(0):
+        items.append(f"SpacesBefore={_named_spaces(document.gap(0))}")
     if gap != ("" if last else " "):
         items.append(f"SpacesAfter={_named_spaces(gap)}" if gap else "SpaceAfter=No")
     return "|".join(items) or "_"
