@@ -42,10 +42,10 @@ Waiting = tuple[int, int, int]
 
 
 def sentences(scene: Scene) -> Iterator[Sentence]:
-    document, marks = scene.document, list(scene.marks.values())
+    document, marks = scene.document, {mark.number: mark for mark in scene.marks.values()}
     starts, sentence_of = document.sentence_starts, document.sentence_of_token
     waiting: defaultdict[int, list[Waiting]] = defaultdict(list)
-    for mark in marks:
+    for mark in marks.values():
         for start, end in mark.extent:
             waiting[sentence_of[start]].append((start, -end, mark.number))
     for index, words in enumerate(document.sentences):
@@ -58,7 +58,7 @@ def sentences(scene: Scene) -> Iterator[Sentence]:
 
 
 def _nest(
-    document: Document, start: int, end: int, waiting: list[Waiting], marks: list[Mark]
+    document: Document, start: int, end: int, waiting: list[Waiting], marks: dict[int, Mark]
 ) -> tuple[list[str | Piece | None], list[Waiting]]:
     """The content of a sentence, and what is left of its spans for the next."""
     content: list[str | Piece | None] = []

@@ -51,6 +51,8 @@ def _render(template: str, scenes: list[Scene], signature: str | None = None) ->
         totals=sum((scene.totals for scene in scenes), Counter[str]()),
         types={name for link in links for name in link.types},
         scored=any(link.score is not None for link in links),
+        coreference_scored=any(mark.coreference_score is not None for mark in marks),
+        has_context=any(scene.context for scene in scenes),
     )
     return (FORBIDDEN.sub("\ufffd", chunk) for chunk in chunks)
 

@@ -22,17 +22,21 @@ OUTCOMES = {
 
 @dataclass(slots=True)
 class Mark:
-    """A mention, or a span that is only the end of a link."""
+    """A mention, a span that is only the end of a link, or an entity of the context."""
 
     number: int
     extent: Extent
     text: str
     sentence: int
-    """Counted from 1."""
+    """Counted from 1. The context is 0, and its marks have an empty extent."""
     entity: int | None = None
     """Counted through the document; `None` where this is no mention."""
     status: str | None = None
     note: str = ""
+    name: str = ""
+    """Its entity's."""
+    entity_type: str | None = None
+    coreference_score: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,13 @@ class Arrow:
     """One of `OUTCOMES`, where gold is shown against predicted."""
     leads: bool = True
     """Whether it is the first of the arrows that share an outcome or a split antecedent."""
+    alternatives: tuple[tuple[int, float], ...] = ()
+    """The number of each one's mark, and its score."""
+
+    @property
+    def name(self) -> str:
+        """The antecedent's: the one that the link was stored with, else its entity's."""
+        return (self.link and self.link.antecedent_name) or self.antecedent.name
 
     @property
     def tallies(self) -> list[str]:
@@ -58,13 +69,20 @@ class Arrow:
 class Scene:
     document: Document
     marks: dict[Extent, Mark] = field(default_factory=dict)
+    context: dict[tuple[object, str], Mark] = field(default_factory=dict)
+    """The context's entities that the text refers to, by key and name."""
     arrows: list[Arrow] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for entity, cluster in enumerate(self.document.clusters):
-            for mention in cluster:
+        given = self.document.context.names if self.document.context else {}
+        for entity, (name, mentions) in enumerate(self.document.entities):
+            if (key := mentions[0].entity) in given:
+                self._context_mark(key, given[key]).entity = entity
+            for mention in mentions:
                 mark = self.mark(mention.extent, "" if mention.referring else "non-referring")
-                mark.entity, mark.status = entity, mention.status or None
+                mark.entity, mark.name, mark.status = entity, name, mention.status or None
+                mark.entity_type = mention.attributes.get("entity_type")
+                mark.coreference_score = mention.coreference_score
 
     @property
     def totals(self) -> Counter[str]:
@@ -75,15 +93,28 @@ class Scene:
         if extent not in self.marks:
             text = " … ".join(self.document.text_of(*part) for part in extent)
             sentence = self.document.sentence_of_token[extent[0][0]] + 1
-            self.marks[extent] = Mark(len(self.marks), extent, text, sentence, note=note)
+            self.marks[extent] = Mark(self._size, extent, text, sentence, note=note)
         return self.marks[extent]
+
+    def antecedent(self, link: BridgingLink, note: str) -> Mark:
+        if link.context_entity is None:
+            return self.mark(link.antecedent_extent, note)
+        return self._context_mark(link.context_entity, link.antecedent_name or "")
+
+    @property
+    def _size(self) -> int:
+        return len(self.marks) + len(self.context)
+
+    def _context_mark(self, key: object, name: str) -> Mark:
+        return self.context.setdefault((key, name), Mark(self._size, (), name, 0))
 
 
 def annotation_scene(document: Document) -> Scene:
     scene = Scene(document)
     for link in document.bridging or ():
-        antecedent = scene.mark(link.antecedent_extent, "not a mention")
-        scene.arrows.append(Arrow(scene.marks[link.anaphor.extent], antecedent, "link", link))
+        ends = scene.marks[link.anaphor.extent], scene.antecedent(link, "not a mention")
+        others = [(scene.marks[m.extent].number, score) for m, score in link.alternatives or ()]
+        scene.arrows.append(Arrow(*ends, "link", link, alternatives=tuple(others)))
     for split in document.split_antecedents or ():
         plural = scene.marks[split.anaphor.extent]
         for index, part in enumerate(split.antecedents):
@@ -102,7 +133,7 @@ def error_scene(gold: Document, predicted: Document, settings: ScoreSettings) ->
         links = [] if verdict.predicted is None else [verdict.predicted]
         links += [] if verdict.resolved else verdict.gold
         for index, link in enumerate(links):
-            antecedent = scene.mark(link.antecedent_extent, unknown)
+            antecedent = scene.antecedent(link, unknown)
             kind: Kind = "link" if index == 0 and verdict.predicted else "gold"
             scene.arrows.append(Arrow(anaphor, antecedent, kind, link, case.outcome, index == 0))
     return scene

@@ -180,7 +180,7 @@ def test_without_the_script_the_text_and_the_links_can_be_read(show, stripped):
     assert texts(page, "li:visible") == [
         f"The mast → {BOAT} part 0.90 sentence 3 → 1",
         "the deck → The mast entity-associative 0.40 sentence 3 → 3",
-        "The price → It bridging sentence 4 → 2",
+        "The price → It [a boat] bridging sentence 4 → 2",
     ]
     assert page.locator("input").count() == 0
 
@@ -189,7 +189,7 @@ def test_ten_thousand_words_on_a_phone(show):
     page = show(page_of(story(copies=320)), width=360)
     assert page.locator(".bv-line[d]").count() == 960
     page.locator('[data-mark="2239"]').focus()
-    assert texts(page, ".bv-card li") == ["The price → It bridging sentence 1280 → 1278"]
+    assert texts(page, ".bv-card li") == ["The price → It [a boat] bridging sentence 1280 → 1278"]
     expect(page.locator(".bv-layer > .bv-lit")).to_be_in_viewport()
 
 

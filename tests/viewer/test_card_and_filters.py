@@ -104,8 +104,8 @@ def test_gold_against_predicted_with_counts_of_what_is_drawn(show):
     write_error_page([(gold, predicted)], ScoreSettings(), stream)
     page = show(stream.getvalue())
     assert [row.rpartition(" sentence")[0] for row in texts(page, "li")] == [
-        "years → It + spurious 0.50",
-        "The mast → It ✓ resolved 0.80",
+        "years → It [a boat] + spurious 0.50",
+        "The mast → It [a boat] ✓ resolved 0.80",
         "the deck → Ana ≠ wrong antecedent 0.30",
         f"the deck → {BOAT} gold",
         f"The price → {BOAT} − missed",

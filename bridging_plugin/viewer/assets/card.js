@@ -2,6 +2,7 @@
 
 const textOf = (mark) => mark.pieces.map((piece) => piece.textContent).join(" … ");
 const sentenceOf = (mark) => mark.pieces[0].closest(".bv-sentence").dataset.number;
+const placeOf = (mark) => (sentenceOf(mark) ? `sentence ${sentenceOf(mark)}` : "context");
 
 // Makes the two ends that a link's row names into buttons that lead to them.
 function withButtons(row, link, jump) {
@@ -13,8 +14,10 @@ function withButtons(row, link, jump) {
 
 // A row has a name, and makes a list of nodes from what the spotlight shows. An empty row is left out.
 const MENTION_ROWS = {
+  Entity: ({ mark }) => (mark.name || mark.type ? [[mark.name, mark.type].filter(Boolean).join(" · ")] : []),
   Status: ({ mark }, card) => (mark.status ? [card.explained(mark.status, `status ${mark.status}`)] : []),
   Links: ({ links }, card) => (links.length ? [make("ol", "", ...links.map((l) => card.listed(l)))] : []),
+  Coreference: ({ mark }, card) => (mark.coreference ? [card.explained(mark.coreference, "coreference")] : []),
   Mentions: ({ mark, entity }, card) => (entity.length < 2 ? [] : [
     make("div", "bv-mentions", ...entity.map((other) => card.named(other, other === mark))),
   ]),
@@ -22,11 +25,16 @@ const MENTION_ROWS = {
 const LINK_ROWS = {
   Anaphor: ({ link }, card) => [card.named(link.anaphor)],
   Antecedent: ({ link }, card) => [card.named(link.antecedent)],
+  Name: ({ link }) => (link.name ? [link.name] : []),
+  "Chosen by": ({ link }) => (link.chooser ? [link.chooser] : []),
   Kind: ({ link }, card) => (link.kind === "link" ? [] : [card.explained("", `kind ${link.kind}`)]),
   Outcome: ({ link }, card) => (link.outcome ? [card.explained("", `outcome ${link.outcome}`)] : []),
   Type: ({ link }, card) => link.types.map((type) => card.explained(type, `type ${type}`)),
   Rule: ({ link }) => (link.rule ? [link.rule] : []),
   Score: ({ link }, card) => (link.score === null ? [] : [card.explained(link.score.toFixed(2), "score")]),
+  Alternatives: ({ link }, card) => link.alternatives.map(({ mark, score }) => (
+    make("div", "", make("b", "", score.toFixed(2)), " ", card.named(mark), mark.name ? ` · ${mark.name}` : "")
+  )),
 };
 
 class Card {
@@ -67,7 +75,7 @@ class Card {
   named(mark, isCurrent) {
     const name = button("bv-end", () => this.jump(mark), textOf(mark));
     if (isCurrent) name.ariaCurrent = "true";
-    return make("span", "", name, " ", make("small", "", `sentence ${sentenceOf(mark)}`));
+    return make("span", "", name, " ", make("small", "", placeOf(mark)));
   }
 
   #title({ mark, link, entity }) {

@@ -20,9 +20,9 @@ class Drawing {
     this.text = section.querySelector(".bv-text");
     this.marks = [];
     for (const piece of this.text.querySelectorAll(".bv-mark")) {
-      const { mark, entity, status, note } = piece.dataset;
-      const tallies = entity ? ["mention", `status ${status}`] : [];
-      this.marks[mark] ??= { drawing: this, entity, status, note, tallies, pieces: [] };
+      const { mark, entity, status } = piece.dataset;
+      const tallies = entity && !piece.closest(".bv-context") ? ["mention", `status ${status}`] : [];
+      this.marks[mark] ??= { ...piece.dataset, drawing: this, tallies, pieces: [] };
       this.marks[mark].pieces.push(piece);
     }
     this.links = [...section.querySelectorAll("li")].map((row) => this.#link(row));
@@ -38,17 +38,18 @@ class Drawing {
   }
 
   #link(row) {
-    const { from, to, kind, outcome, score, rule, types, tallies } = row.dataset;
+    const { from, to, kind, outcome, score, types, tallies, alternatives = "[]" } = row.dataset;
     const shape = makeSvg("g", "");
     shape.append(makeSvg("path", "bv-line"), makeSvg("path", "bv-head"));
     const tag = make("div", "", row.querySelector(".bv-label").cloneNode(true));
     for (const { dataset } of [shape, tag]) Object.assign(dataset, { kind }, outcome && { outcome });
     return {
-      drawing: this, row, shape, tag, kind, outcome, rule,
+      ...row.dataset, drawing: this, row, shape, tag,
       anaphor: this.marks[from],
       antecedent: this.marks[to],
       score: score === undefined ? null : Number(score),
       types: JSON.parse(types),
+      alternatives: JSON.parse(alternatives).map(([mark, score]) => ({ mark: this.marks[mark], score })),
       tallies: tallies.split(" "),
       bundle: `${to} ${outcome === "resolved"} ${kind}`,
     };
