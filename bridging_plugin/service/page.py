@@ -1,0 +1,20 @@
+"""The front page, and the HTML that it shows for a result."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bridging_plugin.document import Document
+from bridging_plugin.viewer import fragment
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bridging_plugin.service", "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+)
+
+
+def front(model: str) -> str:
+    return _TEMPLATES.get_template("front.html").render(model=model)
+
+
+def result(document: Document) -> str:
+    return _TEMPLATES.get_template("result.html").render(viewer=fragment(document))

@@ -1,0 +1,38 @@
+"""From a request to a document, and from a document to the body of the answer."""
+
+import io
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from bridging_plugin.document import Context, Document
+from bridging_plugin.errors import InputError
+from bridging_plugin.formats import write_documents
+
+MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html"}
+
+
+def read(body: bytes) -> Document:
+    """A JSON Lines record, in which a string under `context` is what the text is about."""
+    if not body.strip():
+        raise InputError('the body is empty; send a record such as {"text": "Ana bought a boat."}')
+    document = Document.from_json(body)
+    context = document.extra.get("context")
+    if isinstance(context, str) and context.strip():
+        document.context = Context(context)
+    return document
+
+
+def writer(query: Mapping[str, str]) -> tuple[Callable[[Document], str], str]:
+    """What writes the answer that a request's query asks for, and that answer's media type."""
+    if unknown := query.keys() - {"to"}:
+        raise InputError(f"there is no parameter {min(unknown)!r}; the only one is 'to'")
+    format = query.get("to", "jsonl")
+    if format not in MEDIA_TYPES:
+        raise InputError(f"'to' is {format!r}; use one of {', '.join(MEDIA_TYPES)}")
+    return partial(_write, format), MEDIA_TYPES[format]
+
+
+def _write(format: str, document: Document) -> str:
+    stream = io.StringIO()
+    write_documents([document], stream, format)
+    return stream.getvalue()

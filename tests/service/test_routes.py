@@ -1,0 +1,87 @@
+"""What a request gets, from a real server on the loopback with a toy model."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bridging_plugin import Document, __version__
+
+TEXT = "A boat  lost\r\nits mast"
+
+
+def test_a_record_comes_back_annotated_with_its_own_keys(service):
+    response = service.client.post("/predict", json={"id": "a", "text": TEXT, "stars": [4]})
+    assert response.headers["content-type"] == "application/json"
+    assert response.text.count("\n") == 1
+    document = Document.from_json(response.content)
+    assert (document.id, document.text, document.extra) == ("a", TEXT, {"stars": [4]})
+    (link,) = document.bridging
+    assert (link.anaphor.start_char, link.anaphor.text) == (14, "its mast")
+
+
+def test_a_file_as_an_editor_saves_it_gives_the_same_answer(service):
+    saved = json.dumps({"text": TEXT}, indent=2).replace("\n", "\r\n").encode("utf-8-sig")
+    form = {"content-type": "application/x-www-form-urlencoded"}  # What `curl -d` says.
+    response = service.client.post("/predict", content=saved, headers=form)
+    assert response.json() == service.predict(TEXT).json()
+
+
+@settings(max_examples=25)
+@given(st.text())
+def test_any_text_comes_back_as_it_was(service, text):
+    assert service.predict(text).json()["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("keys", "context"),
+    [
+        ({"context": "a kettle"}, "a kettle"),
+        ({"given_context": {"text": "a kettle"}}, "a kettle"),
+        ({"context": " "}, None),
+        ({"context": {"shop": 7}}, None),
+    ],
+)
+def test_a_context_reaches_the_model(service, keys, context):
+    answer = service.client.post("/predict", json={"text": "Hot", **keys}).json()
+    assert service.model.contexts[-1] == context
+    assert answer.get("context") == keys.get("context")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"", "the body is empty"),
+        (b"Ana rowed.", "not valid JSON at column 1"),
+        (b'{"text": "a"}\n{"text": "b"}', "trailing characters"),
+        (b'[{"text": "a"}]', "a document is a JSON object"),
+        (b'{"txt": "a"}', "needs 'text' or 'sentences', but this has 'txt'"),
+        (b'{"text": 5}', "text should be a valid string"),
+        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        (b'{"text": "\\ud83d"}', "surrogate"),
+        (b'{"text": "a", "size": 1e999}', "infinity"),
+        (b'{"text": "a", "mentions": [{"start": 0, "end": 2}]}', "mention 0 spans tokens 0 to 2"),
+    ],
+)
+def test_a_bad_record_is_refused_with_its_cause(service, body, cause):
+    response = service.client.post("/predict", content=body)
+    assert response.status_code == 400 and cause in response.json()["detail"]
+    assert service.queue() == 0
+
+
+def test_the_answer_can_be_the_viewers_page(service):
+    response = service.predict(TEXT, to="html")
+    assert response.headers["content-type"] == "text/html; charset=utf-8"
+    assert response.text.startswith("<!DOCTYPE html>") and ">its mast</span>" in response.text
+
+
+@pytest.mark.parametrize(("name", "value"), [("to", "pdf"), ("threshold", "0.5")])
+def test_no_parameter_is_ignored(service, name, value):
+    response = service.predict(TEXT, **{name: value})
+    assert response.status_code == 400 and repr(name) in response.json()["detail"]
+
+
+def test_health_names_the_model(service):
+    expected = {"status": "ok", "version": __version__, "model": "<toy>", "queue": 0}
+    assert service.client.get("/health").json() == expected
