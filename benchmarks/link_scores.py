@@ -1,6 +1,6 @@
-"""How far links' scores and types can be trusted.
+"""How far links' scores and types, and mentions' coreference scores, can be trusted.
 
-    python benchmarks/link_scores.py GOLD PREDICTED... [--threshold 0.2] [--fit] [--plot FILE]
+    python benchmarks/link_scores.py GOLD PREDICTED... [--threshold 0.2] [--plot FILE]
 
 Predict with `--threshold 0`, so that the curve is whole. Calibration and types are measured on the
 links that reach `--threshold`. A link is right if it counts for resolution.
@@ -12,21 +12,18 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
+from bridging_plugin.document import Document, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.anaphors import Verdict, judge_anaphors
 from bridging_plugin.scoring.matching import Matching
 
 BINS = 5
-# Links below this are too many and too alike to say anything about the scores that users see.
-LOWEST_FITTED = 0.05
+Pairs = list[tuple[Document, Document]]
 
 
-def verdicts_of(gold: str, predicted: str) -> list[Verdict]:
-    pairs = pair_documents(read_documents(gold), read_documents(predicted))
+def verdicts_of(pairs: Pairs) -> list[Verdict]:
     return [v for pair in pairs for v in judge_anaphors(Matching(*pair, ScoreSettings()))]
 
 
@@ -34,7 +31,7 @@ def outcomes(verdicts: list[Verdict], threshold: float) -> tuple[np.ndarray, np.
     """The links' scores, highest first, and whether each link is right."""
     links = [(v.predicted.score, v.resolved) for v in verdicts if v.predicted]
     kept = sorted((link for link in links if link[0] >= threshold), key=lambda link: -link[0])
-    scores, right = np.array(kept).T
+    scores, right = np.array(kept).reshape(-1, 2).T
     return scores, right
 
 
@@ -63,11 +60,35 @@ def type_accuracy(verdicts: list[Verdict], threshold: float) -> dict[str, float]
     }
 
 
-def fit(verdicts: list[Verdict]) -> dict[str, float]:
-    """Values for `decoding.calibration`, from a model that has none and never saw this data."""
-    scores, right = outcomes(verdicts, LOWEST_FITTED)
-    model = LogisticRegression(C=1e6).fit(logit(scores.clip(max=1 - 1e-6))[:, None], right)
-    return {"slope": model.coef_[0, 0], "intercept": model.intercept_[0]}
+def largest_gap(verdicts: list[Verdict], threshold: float) -> float:
+    """Between the kept links' mean score and their precision, at any threshold up to 0.7."""
+    kept = (outcomes(verdicts, own) for own in (threshold, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7))
+    return max(abs(scores.mean() - right.mean()) for scores, right in kept if len(scores))
+
+
+def in_their_entities(gold: Document, predicted: Document) -> list[tuple[Mention, bool, bool]]:
+    """Each mention, whether it is its entity's first, and whether it is rightly placed.
+
+    A first mention must be a gold entity's first. Any other must corefer with the first.
+    """
+    entity_of = {m.extent: n for n, mentions in enumerate(gold.clusters) for m in mentions}
+    firsts = {mentions[0].extent for mentions in gold.clusters}
+    judged = []
+    for first, *later in predicted.clusters:
+        entity = entity_of.get(first.extent, -1)
+        judged.append((first, True, first.extent in firsts))
+        judged += [(mention, False, entity_of.get(mention.extent) == entity) for mention in later]
+    return judged
+
+
+def coreference_calibration(pairs: Pairs) -> dict[str, float]:
+    judged = [row for pair in pairs for row in in_their_entities(*pair)]
+    figures = {}
+    for name, kinds in {"all": (True, False), "first": (True,), "later": (False,)}.items():
+        rows = [(m.coreference_score, right) for m, is_first, right in judged if is_first in kinds]
+        error = calibration(*np.array(sorted(rows, key=lambda row: row[0])).T)["calibration error"]
+        figures[f"coreference calibration error, {name} mentions"] = error
+    return figures
 
 
 def draw(systems: dict[str, list[Verdict]], threshold: float) -> Figure:
@@ -96,15 +117,17 @@ def main() -> None:
     parser.add_argument("gold")
     parser.add_argument("predicted", nargs="+")
     parser.add_argument("--threshold", type=float, default=0.2)
-    parser.add_argument("--fit", action="store_true", help="also fit a calibrator")
     parser.add_argument("--plot", metavar="FILE")
     arguments = parser.parse_args()
-    systems = {Path(file).stem: verdicts_of(arguments.gold, file) for file in arguments.predicted}
-    for name, verdicts in systems.items():
+    gold, systems = list(read_documents(arguments.gold)), {}
+    for file in arguments.predicted:
+        pairs = list(pair_documents(gold, read_documents(file)))
+        systems[Path(file).stem] = verdicts = verdicts_of(pairs)
         figures = calibration(*outcomes(verdicts, arguments.threshold))
-        figures |= type_accuracy(verdicts, arguments.threshold)
-        for measure, value in (figures | (fit(verdicts) if arguments.fit else {})).items():
-            print(f"{name}\t{measure}\t{value:.3f}")
+        figures["largest gap up to 0.7"] = largest_gap(verdicts, arguments.threshold)
+        figures |= type_accuracy(verdicts, arguments.threshold) | coreference_calibration(pairs)
+        for measure, value in figures.items():
+            print(f"{Path(file).stem}\t{measure}\t{value:.3f}")
     if arguments.plot:
         draw(systems, arguments.threshold).savefig(arguments.plot, dpi=100)
 

@@ -79,7 +79,7 @@ def _log_epoch(
 ) -> None:
     _on_epoch(callback, trainer, metrics=metrics, epoch=epoch, **options)
     watched = [f"validation_{name}" for _, name in trainer._metric_tracker.tracked_metrics]
-    names = [name for name in ("training_loss", *watched) if name in metrics]
+    names = [name for name in ("training_loss", "training_tied_rows", *watched) if name in metrics]
     figures = "".join(f", {name} {metrics[name]:.4f}" for name in names)
     logger.info("Epoch %d/%d%s", epoch, trainer._num_epochs - 1, figures)
 

@@ -58,6 +58,22 @@ def test_the_max_margin_loss_learns_them_too(train, tiny_encoder, fixtures, tmp_
     assert metrics["best_validation_resolution_f1"] == 1
 
 
+@pytest.mark.parametrize(("warmup", "warns"), [(0, True), (100, False)])
+def test_training_reports_tied_rows_and_warns_under_the_hinge(
+    train, tiny_encoder, fixtures, tmp_path, warmup, warns
+):
+    config = multitask_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=1)
+    config["model"] |= {
+        "constraints": None,
+        "loss": {"kind": "max_margin", "warmup": warmup},
+        "initializer": {"regexes": [["pairs[.]bridging", "zero"]]},
+    }
+    archive = train(config, tmp_path / "run")
+    assert json.loads((tmp_path / "run/metrics.json").read_text())["training_tied_rows"] == 1
+    assert ("tied for 100% of the anaphors" in (tmp_path / "run/out.log").read_text()) == warns
+    assert Resolver.load(archive)("Ana bought a boat.").bridging is not None
+
+
 def test_the_archive_holds_trained_weights_and_no_path(tiny_archive, tiny_encoder, fixtures):
     config, _, weights = read_archive(tiny_archive)
     assert config["model"]["format_version"] == 2

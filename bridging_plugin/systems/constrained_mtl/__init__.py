@@ -9,5 +9,6 @@ In the order of its section 3:
 - `losses`: equations 11 to 13.
 - `decoding`: from scores to links and entities.
 
-`annotator` joins them to documents, and `settings` has the paper's values.
+`annotator` joins them to documents, and `settings` has the paper's values. `collapse` is our own
+guard against a fault of equation 12.
 """

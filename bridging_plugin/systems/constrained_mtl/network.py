@@ -15,6 +15,7 @@ from bridging_plugin.network.layers import with_dummy
 from bridging_plugin.network.spans import SpanEncoder
 from bridging_plugin.network.targets import Targets
 from bridging_plugin.settings import Labels
+from bridging_plugin.systems.constrained_mtl.collapse import TiedRows, Warmup
 from bridging_plugin.systems.constrained_mtl.constraints import Evidence, constrain, margin
 from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses, status_loss
 from bridging_plugin.systems.constrained_mtl.pairs import Pairs, PairScorer
@@ -37,6 +38,7 @@ class MultiTaskNetwork(OnEncoder):
         self.status = StatusHead(status, self.spans.size, labels.statuses) if status else None
         self.detector = MentionDetector(detector, self.lstm.size) if detector else None
         self.heads = Heads(settings.heads, self.spans.size, labels)
+        self.warmup, self.tied_rows = Warmup(settings.loss), TiedRows()
 
     def represent(self, states: Tensor, spans: Spans) -> Tensor:
         """g_i for each mention, from the BiLSTM's `states`."""
@@ -57,7 +59,9 @@ class MultiTaskNetwork(OnEncoder):
 
     def losses(self, scores: Scores, targets: Targets, rule_links: Tensor) -> dict[str, Tensor]:
         """The unweighted terms of equation 11."""
-        settings = self.settings.loss
+        settings = self.warmup.next_loss()
+        if targets.bridging is not None:
+            self.tied_rows.add(scores.bridging, targets.bridging)
         losses = link_losses(settings, scores, targets, rule_links, self.training)
         if self.status is not None and scores.status is not None:
             losses["status"] = status_loss(

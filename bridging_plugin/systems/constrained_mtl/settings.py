@@ -6,7 +6,14 @@ Archives rely on them, so a default never changes.
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, NonNegativeFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from bridging_plugin import registry
 from bridging_plugin.network.settings import (
@@ -101,6 +108,8 @@ class Undersampling(Settings):
 class LossSettings(Settings):
     kind: str = "max_margin"
     """A registered loss. `joint_likelihood` takes the two tasks' options as one choice."""
+    warmup: NonNegativeInt = 0
+    """How many documents are trained on with the likelihood, before `kind` takes over."""
     weights: LossWeights = LossWeights()
     bridging_costs: BridgingCosts = BridgingCosts()
     coreference_costs: LinkCosts = LinkCosts()

@@ -1,0 +1,104 @@
+"""Fits a cascade model's two calibrators and its threshold, on documents that it never saw.
+
+    python benchmarks/calibrate.py runs/fast/model.tar.gz data/gumbridge/dev
+
+It prints the values for the config's `model.decoding`. Training does not depend on them.
+"""
+
+import argparse
+import json
+import sys
+
+import numpy as np
+import torch
+from link_scores import calibration, in_their_entities, outcomes, verdicts_of
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from bridging_plugin.annotator import build
+from bridging_plugin.archive import read_archive
+from bridging_plugin.document import Document
+from bridging_plugin.formats import read_documents
+from bridging_plugin.network.inputs import in_text_order
+from bridging_plugin.resolver import Resolver, archive_path
+from bridging_plugin.systems.cascade.decoding import coreference_evidence
+
+# Links below this are too many and too alike to say anything about the scores that users see.
+LOWEST_FITTED = 0.05
+THRESHOLDS = np.arange(0.1, 0.41, 0.025)
+FOLDS = 5
+
+
+def uncalibrated(model: str, golds: list[Document]) -> tuple[list[Document], list[np.ndarray]]:
+    """Predictions from tokens, and each one's `coreference_evidence` in text order."""
+    archive = read_archive(archive_path(model))
+    block = archive.config["model"]
+    block["decoding"] = block.get("decoding", {}) | {"threshold": 0, "calibration": {}}
+    annotator = build(block, archive.labels)
+    annotator.load_weights(archive.weights)
+    passages: list[torch.Tensor] = []
+    annotator.network.eval().register_forward_hook(
+        lambda _network, _inputs, analysis: passages.append(coreference_evidence(analysis))
+    )
+    resolver, predicted, evidence = Resolver(annotator), [], []
+    for gold in golds:
+        predicted.append(resolver(gold))
+        evidence.append(torch.cat([torch.zeros(0, 4), *passages]).numpy())
+        passages.clear()
+    return predicted, evidence
+
+
+def fit(name: str, by_document: list[tuple[np.ndarray, np.ndarray]]) -> list[float]:
+    """The weights, and then the intercept. Reports the error on documents left out of a fit."""
+    features, right = map(np.concatenate, zip(*by_document, strict=True))
+    groups = np.repeat(range(len(by_document)), [len(own) for _, own in by_document])
+    model = LogisticRegression(C=1e6)
+    folds = GroupKFold(FOLDS).split(features, right, groups)
+    scores = cross_val_predict(model, features, right, cv=folds, method="predict_proba")[:, 1]
+    order = scores.argsort()
+    error = calibration(scores[order], right[order])["calibration error"]
+    print(f"{name}: cross-validated calibration error {error:.3f}", file=sys.stderr)
+    model.fit(features, right)
+    return [round(float(weight), 3) for weight in (*model.coef_[0], *model.intercept_)]
+
+
+def fit_links(golds: list[Document], predicted: list[Document]) -> dict[str, object]:
+    by_document = [
+        outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in zip(golds, predicted, strict=True)
+    ]
+    odds = [(logit(scores.clip(max=1 - 1e-6))[:, None], right) for scores, right in by_document]
+    slope, intercept = fit("links", odds)
+    features, right = map(np.concatenate, zip(*odds, strict=True))
+    scores = expit(slope * features[:, 0] + intercept)
+    anaphors = sum(len({link.anaphor.extent for link in gold.bridging or ()}) for gold in golds)
+    best = max(THRESHOLDS, key=lambda t: right[scores >= t].sum() / (anaphors + sum(scores >= t)))
+    return {"threshold": round(best, 3), "calibration": {"slope": slope, "intercept": intercept}}
+
+
+def fit_coreference(
+    golds: list[Document], predicted: list[Document], evidence: list[np.ndarray]
+) -> dict[str, list[float]]:
+    first, later = [], []
+    for gold, own, rows in zip(golds, predicted, evidence, strict=True):
+        judged = {id(mention): verdict for mention, *verdict in in_their_entities(gold, own)}
+        ordered = [judged[id(mention)] for mention in in_text_order(own.mentions or [])]
+        is_first, right = np.array(ordered, dtype=bool).reshape(-1, 2).T
+        first.append((rows[is_first][:, [0, 2]], right[is_first]))
+        later.append((rows[~is_first, :3], right[~is_first]))
+    return {"first": fit("first mentions", first), "later": fit("later mentions", later)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model")
+    parser.add_argument("gold", help=f"at least {FOLDS} documents")
+    arguments = parser.parse_args()
+    golds = list(read_documents(arguments.gold))
+    predicted, evidence = uncalibrated(arguments.model, golds)
+    coreference = {"coreference_calibration": fit_coreference(golds, predicted, evidence)}
+    print(json.dumps(fit_links(golds, predicted) | coreference))
+
+
+if __name__ == "__main__":
+    main()
