@@ -87,6 +87,21 @@ class Entity(NamedTuple):
     mentions: list[Mention]
 
 
+class Insertion(NamedTuple):
+    """`text` takes the place of these characters of the document's text, which may be none."""
+
+    start_char: int
+    end_char: int
+    text: str
+    kind: str
+    """`pronoun` or `bridging`."""
+    score: float
+    mention: Mention
+    """The pronoun or anaphor that it explains."""
+    source: Mention | None
+    """The mention that the name is from, unless that is the context or a speaker."""
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     """What the caller said that a text is about. It has no tokens or offsets in the document."""
@@ -282,6 +297,31 @@ class Document:
             pieces += [self.text[done:start], " " * (end - start)]
             done = end
         return "".join([*pieces, self.text[done:]])
+
+    def insertions(
+        self,
+        *,
+        pronouns: bool = True,
+        bridging: bool = True,
+        replace: bool = False,
+        pronoun_threshold: float | None = None,
+        link_threshold: float | None = None,
+    ) -> list[Insertion]:
+        """What would make third-person pronouns and bridging anaphors explicit, in text order.
+
+        With `replace`, names take the place of pronouns, and there are no brackets. An insertion
+        whose score is below its threshold is left out; the defaults favour precision.
+        """
+        from bridging_plugin.explicit.insertions import Writer
+
+        writer = Writer(self, replace, pronoun_threshold, link_threshold)
+        return writer.insertions(pronouns, bridging)
+
+    def explicit_text(self, **options: Any) -> str:
+        """The text with its `insertions`, whose options these are: *She [Ana] sailed home.*"""
+        from bridging_plugin.explicit.insertions import apply
+
+        return apply(self.text, self.insertions(**options))
 
     def link_records(self) -> list[dict[str, Any]]:
         """A flat record per link, for `pandas.DataFrame`: the rows that `--to csv` writes."""

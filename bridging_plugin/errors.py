@@ -1,6 +1,9 @@
 """The errors and warnings that users are meant to read: one line, with place, cause and remedy."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 
 class BridgingError(Exception):
@@ -33,3 +36,19 @@ class LossWarning(BridgingWarning):
 def warn(message: str, place: str | None = None, *, loss: bool = False) -> None:
     category = LossWarning if loss else BridgingWarning
     warnings.warn(f"{place}: {message}" if place else message, category, stacklevel=2)
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """For a run in parts, such as shards, each of which gives the warnings of a whole run."""
+    show, seen = warnings.showwarning, set()
+
+    def show_if_new(message: Warning | str, *details: Any, **more: Any) -> None:
+        subject = str(message).partition(" (first in ")[0]
+        if subject not in seen:
+            seen.add(subject)
+            show(message, *details, **more)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_if_new
+        yield

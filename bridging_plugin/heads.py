@@ -33,11 +33,6 @@ def find_head(document: Document, mention: Mention) -> int:
     return surface_head(document.tokens, start, end)
 
 
-def best_head(document: Document, mention: Mention) -> int:
-    """The head to show to people."""
-    return find_head(document, mention) if mention.head is None else mention.head
-
-
 def surface_head(tokens: list[str], start: int, end: int) -> int:
     """The last word before the first preposition, comma or relative pronoun."""
     for token in range(start + 1, end):

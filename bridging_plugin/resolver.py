@@ -1,7 +1,9 @@
 """The one path from text to links, for Python, `bridging predict` and `allennlp predict`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import repeat, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, SupportsIndex
@@ -10,9 +12,18 @@ import torch
 
 from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import read_archive
-from bridging_plugin.document import Document
+from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import BridgingError, InputError, warn
+from bridging_plugin.explicit.context import (
+    is_phrase,
+    opening_text,
+    phrase_mention,
+    with_opening,
+    without_opening,
+)
+from bridging_plugin.explicit.language import is_foreign
 from bridging_plugin.explicit.names import add_heads_and_names
+from bridging_plugin.formats.source import SURROGATE
 from bridging_plugin.formats.text import tokenize
 from bridging_plugin.locations import user_path
 from bridging_plugin.network.encoder import OnEncoder
@@ -21,6 +32,7 @@ from bridging_plugin.network.precision import has_bfloat16
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
 DEFAULT_MODEL = "fast"
 MAX_TOKENS = 1_000_000
+MAX_CONTEXT_CHARACTERS = 5_000
 
 TOKENS_PER_BATCH = 4000
 DOCUMENTS_PER_BATCH = 256
@@ -99,25 +111,64 @@ class Resolver:
         """A pickle holds the arguments of `load`, and no weights."""
         return super().__reduce_ex__(protocol) if self._reopen is None else (self._reopen, ())
 
-    def __call__(self, text: str | Document, *, gold_mentions: bool = False) -> Document:
+    def __call__(
+        self, text: str | Document, *, gold_mentions: bool = False, context: str | None = None
+    ) -> Document:
         """Annotate a text, or a copy of a document.
 
         A document keeps its tokens and syntax, and with `gold_mentions` its mentions' spans.
-        Its entities, statuses and links are never read.
+        Its entities, statuses and links are never read. `context` says what the text is about,
+        such as "a kettle", so that links and pronouns can lead there.
         """
-        return next(self.pipe([text], gold_mentions=gold_mentions))
+        return next(self.pipe([text], gold_mentions=gold_mentions, context=[context]))
 
     def pipe(
-        self, texts: Iterable[str | Document], *, gold_mentions: bool = False
+        self,
+        texts: Iterable[str | Document],
+        *,
+        gold_mentions: bool = False,
+        context: str | Iterable[str | None] | None = None,
     ) -> Iterator[Document]:
-        """Annotate a stream in batches: one result for each input, in order."""
+        """Annotate a stream in batches: one result for each input, in order.
+
+        `context` is one string for all the texts, or has a string or `None` for each.
+        """
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
-        for batch in batches(_prepare(text, gold_mentions, n) for n, text in enumerate(texts)):
-            if not gold_mentions and not self._annotator.finds_mentions:
-                found = self._mention_finder.predict(batch)
-                batch = [document.unannotated(keep_mentions=True) for document in found]
-            yield from map(add_heads_and_names, self._annotator.predict(batch))
+        pairs = enumerate(_with_contexts(texts, context))
+        warned = False
+        for batch in batches(_prepare(text, own, gold_mentions, n) for n, (text, own) in pairs):
+            if not warned and (foreign := next(filter(is_foreign, batch), None)):
+                warned = True
+                warn(
+                    "this text does not look like English, so expect wrong results "
+                    f"(first in {foreign.place or repr(foreign.id)})"
+                )
+            read = [self._with_context(document) for document in batch]
+            results = self._annotate(read, gold_mentions)
+            for document, seen, result in zip(batch, read, results, strict=True):
+                own = result if seen is document else without_opening(document, result)
+                yield add_heads_and_names(own)
+
+    def _annotate(self, batch: list[Document], gold_mentions: bool) -> list[Document]:
+        if not gold_mentions and not self._annotator.finds_mentions:
+            batch = self._find_mentions(batch)
+        return self._annotator.predict(batch)
+
+    def _with_context(self, document: Document) -> Document:
+        """What the model reads. Where the document has mentions, its context needs some too."""
+        if document.context is None or not document.context.text.strip():
+            return document
+        opening = tokenize(opening_text(document.context.text))
+        if document.mentions is not None and is_phrase(document.context.text):
+            opening = replace(opening, mentions=[phrase_mention(opening)])
+        elif document.mentions is not None:
+            (opening,) = self._find_mentions([opening])
+        return with_opening(document, opening)
+
+    def _find_mentions(self, batch: list[Document]) -> list[Document]:
+        finder = self._annotator if self._annotator.finds_mentions else self._mention_finder
+        return [document.unannotated(keep_mentions=True) for document in finder.predict(batch)]
 
     @cached_property
     def _mention_finder(self) -> Annotator:
@@ -138,6 +189,10 @@ def check(document: Document, gold_mentions: bool) -> None:
     """Raise `InputError` for a document that cannot be annotated as asked."""
     if len(document.tokens) > MAX_TOKENS:
         cause = f"has {len(document.tokens):,} tokens, and the limit is {MAX_TOKENS:,}: split it"
+    elif document.context and len(document.context.text) > MAX_CONTEXT_CHARACTERS:
+        cause = f"has a context of over {MAX_CONTEXT_CHARACTERS:,} characters: put that in the text"
+    elif document.context and SURROGATE.search(document.context.text):
+        cause = "has a context that is not UTF-8 text"
     elif gold_mentions and document.mentions is None:
         cause = "has no mentions: add them, or do not ask for gold mentions"
     else:
@@ -169,12 +224,32 @@ def _find_device(name: str | torch.device | None) -> torch.device:
         ) from None
 
 
-def _prepare(text: str | Document, gold_mentions: bool, position: int) -> Document:
+def _with_contexts(
+    texts: Iterable[str | Document], context: str | Iterable[str | None] | None
+) -> Iterator[tuple[Any, Any]]:
+    if context is None or isinstance(context, str):
+        yield from zip(texts, repeat(context))
+        return
+    missing = object()
+    for position, pair in enumerate(zip_longest(texts, context, fillvalue=missing)):
+        if any(part is missing for part in pair):
+            fewer = "texts" if pair[0] is missing else "contexts"
+            raise InputError(f"the {fewer} end after {position}: give one context for each text")
+        yield pair
+
+
+def _prepare(
+    text: str | Document, context: str | None, gold_mentions: bool, position: int
+) -> Document:
     place = f"the input at position {position}"
     if not isinstance(text, str | Document):
         raise _NoText(f"expected a str or a Document, not {type(text).__name__}", place)
+    if not isinstance(context, str | None):
+        raise _NoText(f"expected a str or None as context, not {type(context).__name__}", place)
     try:
         document = tokenize(text) if isinstance(text, str) else text
+        if context is not None:
+            document = replace(document, context=Context(context) if context.strip() else None)
         check(document, gold_mentions)
     except InputError as error:
         raise InputError(error.cause, error.place or place) from None

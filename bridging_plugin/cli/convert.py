@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 
+from bridging_plugin.cli.explicit_options import add_explicit_arguments, writer_options
 from bridging_plugin.cli.files import (
     Inputs,
     add_input_arguments,
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
     )
     add_output_arguments(parser, default_format=False)
+    add_explicit_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,7 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.threshold is not None:
         documents = (above(document, arguments.threshold) for document in inputs)
     format = output_format(arguments)
+    options = writer_options(arguments, format)
     with inputs.open_output(format) as stream:
-        write_documents(documents, stream, format)
+        write_documents(documents, stream, format, **options)
     inputs.report()
     return 0

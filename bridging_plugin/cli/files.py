@@ -101,6 +101,12 @@ class Inputs:
         self._destination.check(self._reading, format)
         return self._destination.open()
 
+    @property
+    def may_pause(self) -> bool:
+        """Whether another program writes an input, and may wait for answers before it goes on."""
+        paths = (path for path, _ in self._reading.inputs)
+        return any(path.is_fifo() if path else _is_live(sys.stdin) for path in paths)
+
     def __iter__(self) -> Iterator[Document]:
         for document in self._reading:
             self._read += 1
@@ -119,6 +125,10 @@ class Inputs:
     def report(self) -> None:
         if self.skipped:
             warn(f"skipped {self.skipped} bad document{'' if self.skipped == 1 else 's'}")
+
+
+def _is_live(stream: TextIO | None) -> bool:
+    return stream is not None and not stream.seekable()
 
 
 def output_format(arguments: argparse.Namespace) -> str:

@@ -3,13 +3,16 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from os.path import realpath
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from bridging_plugin.cli.bursts import bursts
+from bridging_plugin.cli.explicit_options import add_explicit_arguments, writer_options
 from bridging_plugin.cli.files import (
     Inputs,
     add_input_arguments,
@@ -19,9 +22,10 @@ from bridging_plugin.cli.files import (
 from bridging_plugin.cli.overwriting import refuse_to_replace
 from bridging_plugin.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.command_line import at_least
-from bridging_plugin.document import Document
-from bridging_plugin.errors import BridgingError, InputError
+from bridging_plugin.document import Context, Document
+from bridging_plugin.errors import BridgingError, InputError, each_warning_once
 from bridging_plugin.formats import write_documents
+from bridging_plugin.formats.csv import cell
 from bridging_plugin.formats.text import tokenize
 from bridging_plugin.locations import user_path
 
@@ -46,6 +50,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SCORE",
         help="leave out links with a lower score, from 0 to 1 (default: the model's own)",
     )
+    parser.add_argument(
+        "--alternatives",
+        type=at_least(0),
+        default=0,
+        metavar="N",
+        help="keep up to N of each link's next likeliest entities, with their scores",
+    )
+    context = parser.add_mutually_exclusive_group()
+    context.add_argument(
+        "--context", metavar="TEXT", help='what every text is about, such as "a kettle"'
+    )
+    context.add_argument(
+        "--context-column",
+        metavar="NAME",
+        help="the table's column, or the JSON key, that says what each text is about",
+    )
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
     parser.add_argument(
         "--precision",
@@ -60,6 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--jobs", type=at_least(1), metavar="N", help="Ray workers (default: as many as fit)"
     )
     add_output_arguments(parser, default_format=True)
+    add_explicit_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -68,46 +89,67 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.jobs is not None and arguments.ray is None:
         raise BridgingError("--jobs counts Ray workers: add --ray, or use --threads")
     format = output_format(arguments)
+    if arguments.context_column is not None and arguments.text is not None:
+        raise BridgingError("--text has no columns: give its context with --context")
+    options = writer_options(arguments, format)
     inputs = Inputs(arguments)
     documents: Iterable[Document] = inputs
     if arguments.text is not None:
         documents = chain([tokenize(arguments.text)], inputs)
-    documents = _usable(documents, inputs, arguments.gold_mentions)
+    documents = _usable(documents, inputs, arguments)
     if arguments.ray is None:
         refuse_to_replace(arguments.output, [arguments.model] if arguments.model else [])
         with inputs.open_output(format) as stream:
-            _predict_here(documents, stream, format, arguments)
+            _predict_here(documents, inputs.may_pause, stream, format, options, arguments)
     else:
-        _predict_on_ray(documents, format, arguments)
+        _predict_on_ray(documents, format, options, arguments)
     inputs.report()
     return 0
 
 
 def _usable(
-    documents: Iterable[Document], inputs: Inputs, gold_mentions: bool
+    documents: Iterable[Document], inputs: Inputs, arguments: argparse.Namespace
 ) -> Iterator[Document]:
     for document in documents:
         # PyTorch takes seconds to import, which a bad first record should not wait for.
         from bridging_plugin.resolver import check
 
         try:
-            check(document, gold_mentions)
+            document = _in_context(document, arguments)
+            check(document, arguments.gold_mentions)
         except InputError as error:
             inputs.skip(error)
         else:
             yield document
 
 
+def _in_context(document: Document, arguments: argparse.Namespace) -> Document:
+    column = arguments.context_column
+    context = arguments.context if column is None else cell(document, column)
+    if context is None:
+        return document
+    return replace(document, context=Context(context) if context.strip() else None)
+
+
 def _predict_here(
-    documents: Iterator[Document], stream: TextIO, format: str, arguments: argparse.Namespace
+    documents: Iterator[Document],
+    may_pause: bool,
+    stream: TextIO,
+    format: str,
+    options: dict[str, Any],
+    arguments: argparse.Namespace,
 ) -> None:
     # No bar where the results themselves appear, or where nobody watches.
     hidden = stream.isatty() or not sys.stderr.isatty()
-    annotated = _annotate(documents, arguments)
-    write_documents(tqdm(annotated, unit=" documents", disable=hidden), stream, format)
+    annotated = _annotate(documents, may_pause, stream, arguments)
+    with each_warning_once():
+        shown = tqdm(annotated, unit=" documents", disable=hidden)
+        write_documents(shown, stream, format, **options)
 
 
-def _annotate(documents: Iterator[Document], arguments: argparse.Namespace) -> Iterator[Document]:
+def _annotate(
+    documents: Iterator[Document], may_pause: bool, stream: TextIO, arguments: argparse.Namespace
+) -> Iterator[Document]:
     first = list(islice(documents, 1))  # If it is bad, it need not wait for the model either.
     import torch
 
@@ -120,13 +162,20 @@ def _annotate(documents: Iterator[Document], arguments: argparse.Namespace) -> I
         encoder=arguments.encoder,
         device=arguments.device,
         threshold=arguments.threshold,
-        **({"precision": arguments.precision} if arguments.precision else {}),
+        precision=arguments.precision,
+        alternatives=arguments.alternatives,
     )
-    yield from resolver.pipe(chain(first, documents), gold_mentions=arguments.gold_mentions)
+    documents = chain(first, documents)
+    for group in bursts(documents) if may_pause else [documents]:
+        yield from resolver.pipe(group, gold_mentions=arguments.gold_mentions)
+        stream.flush()
 
 
 def _predict_on_ray(
-    documents: Iterator[Document], format: str, arguments: argparse.Namespace
+    documents: Iterator[Document],
+    format: str,
+    options: dict[str, Any],
+    arguments: argparse.Namespace,
 ) -> None:
     require_ray()
     if arguments.output in (None, "-"):
@@ -146,6 +195,7 @@ def _predict_on_ray(
         gold_mentions=arguments.gold_mentions,
         precision=arguments.precision,
         packages=tuple(arguments.include_package),
+        alternatives=arguments.alternatives,
     )
     predict_shards(
         documents,
@@ -155,4 +205,5 @@ def _predict_on_ray(
         address=arguments.ray,
         jobs=arguments.jobs,
         threads=arguments.threads,
+        options=options,
     )

@@ -6,9 +6,8 @@ worker that dies, and gives that worker's shard out again.
 
 import logging
 import sys
-import warnings
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -22,7 +21,7 @@ from bridging_plugin.cluster.resources import allot, live_nodes
 from bridging_plugin.cluster.shards import Shard, ShardFolder, cut
 from bridging_plugin.cluster.worker import COLUMN, Reply, Request, Worker, pack, unpack
 from bridging_plugin.document import Document
-from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.errors import BridgingError, each_warning_once, warn
 from bridging_plugin.locations import user_path
 from bridging_plugin.resolver import archive_path
 
@@ -40,26 +39,28 @@ def predict_shards(
     address: str,
     jobs: int | None = None,
     threads: int | None = None,
+    options: dict[str, Any] | None = None,
 ) -> None:
     """Write the shards that `folder` lacks. Every document is read before any is annotated.
 
     Args:
         jobs: At most this many workers; by default as many as the cluster holds.
         threads: CPUs for each worker; by default its share of them.
+        options: Those of the format's writer.
     """
     if (request.device or "").startswith("cuda:"):
         raise BridgingError("Ray gives each worker its GPU: with --ray, say --device cuda or cpu")
     read_archive(archive_path(request.model))  # A bad archive is an error before any slow work.
     request = _for_any_folder(request)
     settings = request.settings()
-    output = ShardFolder(folder, format, settings)
+    output = ShardFolder(folder, format, settings, options)
     with output.claimed():
         unfinished = output.unfinished(cut(documents))
         first = next(unfinished, None)
         if first is None:
             return
         replies = _annotate(chain([first], unfinished), request, settings, jobs, threads)
-        with connect(address), _each_warning_once(), closing(replies):
+        with connect(address), each_warning_once(), closing(replies):
             for reply in replies:
                 for message in reply.warnings:
                     warn(message)
@@ -125,19 +126,3 @@ def _configure_ray_data(seconds_for_a_shard: float) -> None:
     for handler in logging.getLogger("ray.data").handlers:
         if isinstance(handler, logging.StreamHandler):  # The others write Ray's log files.
             handler.setLevel(logging.CRITICAL)
-
-
-@contextmanager
-def _each_warning_once() -> Iterator[None]:
-    """Every worker, and the writer of every shard, gives the warnings of a whole run."""
-    show, seen = warnings.showwarning, set()
-
-    def show_if_new(message: Warning | str, *details: Any, **more: Any) -> None:
-        subject = str(message).partition(" (first in ")[0]
-        if subject not in seen:
-            seen.add(subject)
-            show(message, *details, **more)
-
-    with warnings.catch_warnings():
-        warnings.showwarning = show_if_new
-        yield

@@ -57,10 +57,17 @@ def cut(documents: Iterable[Document]) -> Iterator[Shard]:
 class ShardFolder:
     """Its manifest has the `settings` that shape results, and a digest of each shard's input."""
 
-    def __init__(self, path: Path, format: str, settings: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        format: str,
+        settings: dict[str, Any],
+        options: dict[str, Any] | None = None,
+    ) -> None:
         self._path = path
         self._format = format
-        self._settings = {**settings, "output format": format}
+        self._options = options or {}
+        self._settings = {**settings, "output format": format, "output options": options or None}
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -106,7 +113,7 @@ class ShardFolder:
 
     def write(self, shard: Shard) -> None:
         stream = io.StringIO()
-        write_documents(shard.documents, stream, self._format)
+        write_documents(shard.documents, stream, self._format, **self._options)
         write_whole(self._file(shard.number), stream.getvalue().encode())
 
     def _file(self, number: int) -> Path:

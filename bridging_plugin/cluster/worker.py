@@ -33,6 +33,7 @@ class Request:
     precision: str | None = None
     packages: tuple[str, ...] = ()
     """Those of `--include-package`, which each worker imports too."""
+    alternatives: int = 0
 
     def settings(self) -> dict[str, Any]:
         """All that shapes the results. An encoder's copy is checked against the model's own."""
@@ -49,6 +50,7 @@ class Request:
             "model": digest,
             "threshold": self.threshold,
             "precision": self.precision,
+            "alternatives": self.alternatives or None,
             "gold mentions": self.gold_mentions,
         }
 
@@ -94,7 +96,8 @@ class Worker:
             encoder=request.encoder,
             device=request.device,
             threshold=request.threshold,
-            **({"precision": request.precision} if request.precision else {}),
+            precision=request.precision,
+            alternatives=request.alternatives,
         )
 
     def _reply(self, shard: Shard) -> Reply:

@@ -13,7 +13,7 @@ from bridging_plugin.formats.link_table import OTHER_COLUMNS, write
 from bridging_plugin.formats.source import OnError, Record, Source, is_text, report
 from bridging_plugin.formats.text import MAX_CHARACTERS, tokenize
 
-__all__ = ["read_table", "write"]
+__all__ = ["cell", "read_table", "write"]
 
 # The line with which a file may name its delimiter for Excel.
 SEPARATOR = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
@@ -47,6 +47,25 @@ def read_table(
             report(InputError(cause, record.place()), on_error)
         else:
             yield document
+
+
+def cell(document: Document, name: str) -> str:
+    """The document's cell in another column of its table, or else its JSON key of that name."""
+    row = document.extra.get(OTHER_COLUMNS)
+    cells = dict(document.extra)
+    if isinstance(row, dict):
+        del cells[OTHER_COLUMNS]
+        cells |= row
+    alike = (key for key in cells if key.casefold() == name.strip().casefold())
+    key = name if name in cells else next(alike, None)
+    if key is None:
+        others = ", ".join(map(reprlib.repr, islice(cells, 12))) or "none"
+        cause = f"there is no column or key {name!r}; besides the id and text, there is {others}"
+        raise InputError(cause, document.place)
+    if not isinstance(cells[key], str | None):
+        cause = f"{key!r} should be a string or null, but is {reprlib.repr(cells[key])}"
+        raise InputError(cause, document.place)
+    return cells[key] or ""
 
 
 class Row(NamedTuple):

@@ -79,8 +79,9 @@ class YuPoesioRecord(_Record):
 Model = TypeVar("Model", bound=_Record)
 
 
-def _is_chance(value: object) -> bool:
-    return isinstance(value, float) and 0 <= value <= 1
+def _is_chance(value: Any) -> bool:
+    """JavaScript and `jq` write 1.0 as 1."""
+    return type(value) in (float, int) and 0 <= value <= 1
 
 
 def _is_alternative(value: object) -> bool:
@@ -95,6 +96,7 @@ def _is_context(value: object) -> bool:
     entities = value.get("entities", [])
     return (
         isinstance(value["text"], str)
+        and not SURROGATE.search(value["text"])
         and isinstance(entities, list)
         and all(isinstance(e, dict) and e.keys() == {"entity", "name"} for e in entities)
         and all(type(e["entity"]) is int and isinstance(e["name"], str) for e in entities)

@@ -257,7 +257,9 @@ def to_json(document: Document) -> dict[str, Any]:
         record["named_entities"] = [list(name) for name in document.named_entities]
     if document.context is not None:
         entities = [{"entity": e, "name": name} for e, name in document.context.names.items()]
-        record["given_context"] = {"text": document.context.text, "entities": entities}
+        record["given_context"] = {"text": document.context.text}
+        if entities:
+            record["given_context"]["entities"] = entities
     return _completed(record, {}, document.extra)
 
 
@@ -317,13 +319,17 @@ def _completed(
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
     for document in documents:
-        try:
-            line = json.dumps(to_json(document), ensure_ascii=False, allow_nan=False)
-        except ValueError:
-            cause = f"document {document.id!r} holds NaN or infinity, which JSON cannot"
-            raise InputError(cause, document.place) from None
-        # Unescaped, these end a line for `str.splitlines` and for JavaScript.
-        for separator in "\x85\u2028\u2029":
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
-        stream.write(line + "\n")
-        stream.flush()
+        write_line(document, to_json(document), stream)
+
+
+def write_line(document: Document, record: dict[str, Any], stream: TextIO) -> None:
+    try:
+        line = json.dumps(record, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        cause = f"document {document.id!r} holds NaN or infinity, which JSON cannot"
+        raise InputError(cause, document.place) from None
+    # Unescaped, these end a line for `str.splitlines` and for JavaScript.
+    for separator in "\x85\u2028\u2029":
+        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    stream.write(line + "\n")
+    stream.flush()

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from bridging_plugin.document import BridgingLink, Document, Span
 from bridging_plugin.errors import warn
+from bridging_plugin.explicit.names import antecedent_names
 from bridging_plugin.formats.losses import Losses
 
 COLUMNS = (
@@ -30,6 +31,8 @@ COLUMNS = (
     "antecedent_end",
     "rule",
 )
+LAST_COLUMNS = ("antecedent_name",)
+"""These follow the input's own columns, which so keep their places."""
 OTHER_COLUMNS = "csv"
 """The key of `Document.extra` that holds the other cells of the row that it was read from."""
 CONTEXT = 200
@@ -41,8 +44,11 @@ FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?\Z)([\t\r\n]|\s*[-=+@－＝＋＠])"
 
 def link_records(document: Document) -> list[dict[str, Any]]:
     others = _other_columns(document)
-    links = sorted(document.bridging or (), key=lambda link: link.anaphor.extent)
-    return [_record(document, link) | others for link in links]
+    named = zip(document.bridging or (), antecedent_names(document), strict=True)
+    return [
+        _record(document, link) | others | {"antecedent_name": name}
+        for link, name in sorted(named, key=lambda pair: pair[0].anaphor.extent)
+    ]
 
 
 def _record(document: Document, link: BridgingLink) -> dict[str, Any]:
@@ -50,10 +56,13 @@ def _record(document: Document, link: BridgingLink) -> dict[str, Any]:
     record.update(
         document_id=document.id, type=";".join(link.types) or None, score=link.score, rule=link.rule
     )
-    for role, sentence, extent in (
-        ("anaphor", "sentence", link.anaphor.extent),
-        ("antecedent", "antecedent_sentence", link.antecedent_extent),
-    ):
+    ends = [("anaphor", "sentence", link.anaphor.extent)]
+    if link.context_entity is None:
+        ends.append(("antecedent", "antecedent_sentence", link.antecedent_extent))
+    else:
+        context = document.context and document.context.text
+        record.update(antecedent=link.antecedent_name, antecedent_sentence=context)
+    for role, sentence, extent in ends:
         start, end = extent[0][0], extent[-1][1]
         record |= {
             role: document.text_of(start, end),
@@ -81,7 +90,7 @@ def _other_columns(document: Document) -> dict[str, Any]:
     named = {}
     for name, cell in cells.items():
         free = name
-        while free in COLUMNS or (free != name and free in cells):
+        while free in COLUMNS + LAST_COLUMNS or (free != name and free in cells):
             free = f"input_{free}"
         named[free] = cell
     return named
@@ -91,7 +100,7 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
     """Rows are written as they come, so the first document settles the header."""
     documents = iter(documents)
     first = list(islice(documents, 1))
-    header = [*COLUMNS, *(_other_columns(first[0]) if first else ())]
+    header = [*COLUMNS, *(_other_columns(first[0]) if first else ()), *LAST_COLUMNS]
     writer, losses, warned = csv.writer(stream), Losses("csv"), False
     writer.writerow(map(inert, header))
     for document in chain(first, documents):
@@ -101,6 +110,7 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
                 f"document {document.id!r} gives no rows, because its bridging is not annotated "
                 "(`bridging predict` finds links)"
             )
+        losses.check_choices(document)
         for record in link_records(document):
             if record.keys() - header:
                 losses.note(document, "input columns that the first document lacks")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from bridging_plugin.document import BridgingLink, Document, Span
+from bridging_plugin.explicit.names import Names
 
 WIDTH = 100
 CONTEXT = 20
@@ -28,38 +29,67 @@ def _lines(document: Document) -> Iterator[str]:
         summary = "bridging is not annotated (`bridging predict` finds links)"
     else:
         summary = f"{len(links) or 'no'} bridging link{'' if len(links) == 1 else 's'}"
-    yield f"{_one_line(document.id)}: {summary}"
+    yield f"{printable(document.id)}: {summary}"
+    names = Names(document)
     for link in links:
         yield ""
-        yield from _link_lines(document, link)
+        yield _heading(document, link, names)
+        yield from _sentences(document, link)
+        if link.alternatives:
+            yield _labelled("or", "; ".join(_alternatives(link, names)))
 
 
-def _link_lines(document: Document, link: BridgingLink) -> Iterator[str]:
-    anaphor = (link.anaphor.start, link.anaphor.end)
-    antecedent = (link.antecedent_extent[0][0], link.antecedent_extent[-1][1])
+def _alternatives(link: BridgingLink, names: Names) -> Iterator[str]:
+    """By name, or where two have the same, by their words."""
+    taken = {link.antecedent_name}
+    for other, score in link.alternatives or ():
+        name = names.of_entity(other).text
+        yield f"{shortened(other.text if name in taken else name)} ({score:.2f})"
+        taken.add(name)
+
+
+def _heading(document: Document, link: BridgingLink, names: Names) -> str:
     details = [*link.types]
     if link.rule is not None:
         details.append(f"rule {link.rule}")
     if link.score is not None:
         details.append(f"score {link.score:.2f}")
-    note = f"  ({_one_line(', '.join(details))})" if details else ""
-    yield f"  {_name(document, anaphor)} -> {_name(document, antecedent)}{note}"
+    if link.chosen_by is not None:
+        details.append(f"chosen by {link.chosen_by}")
+    note = f"  ({printable(', '.join(details))})" if details else ""
+    anaphor = document.text_of(link.anaphor.start, link.anaphor.end)
+    name = link.antecedent_name or names.of_antecedent(link).text
+    return f"  {shortened(anaphor)} -> {shortened(name)}{note}"
+
+
+def _sentences(document: Document, link: BridgingLink) -> Iterator[str]:
+    anaphor = (link.anaphor.start, link.anaphor.end)
+    antecedent = (link.antecedent_extent[0][0], link.antecedent_extent[-1][1])
     first, second = sorted([anaphor, antecedent])
     together = _window(document, first)[1] > second[0]
-    for spans in [[first, second]] if together else [[first], [second]]:
-        label = f"    sentence {document.sentence_of_token[spans[0][0]] + 1}: "
-        excerpt = _excerpt(document, spans)
-        yield textwrap.fill(
-            excerpt,
-            WIDTH,
-            initial_indent=label,
-            subsequent_indent=" " * len(label),
-            break_on_hyphens=False,
-        )
+    groups = [[first, second]] if together else [[first], [second]]
+    if link.context_entity is not None:
+        context = document.context.text if document.context else link.antecedent_name
+        yield _labelled("context", printable(context or ""))
+        groups = [[anaphor]]
+    for spans in groups:
+        number = document.sentence_of_token[spans[0][0]] + 1
+        yield _labelled(f"sentence {number}", _excerpt(document, spans))
 
 
-def _name(document: Document, span: Span) -> str:
-    name = _one_line(document.text_of(*span))
+def _labelled(label: str, text: str) -> str:
+    start = f"    {label}: "
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=start,
+        subsequent_indent=" " * len(start),
+        break_on_hyphens=False,
+    )
+
+
+def shortened(text: str) -> str:
+    name = printable(text)
     return name if len(name) <= LONGEST_NAME else name[:LONGEST_NAME].rsplit(" ", 1)[0] + " ..."
 
 
@@ -85,8 +115,8 @@ def _excerpt(document: Document, spans: list[Span]) -> str:
         shown = word if len(word) <= WIDTH else word[:LONGEST_NAME] + "..."
         pieces.append(" " * gap + opening + shown + closing)
     pieces.append(" ..." * (end < starts[sentence[end - 1] + 1]))
-    return _one_line("".join(pieces))
+    return printable("".join(pieces))
 
 
-def _one_line(text: str) -> str:
+def printable(text: str) -> str:
     return CONTROL.sub("\ufffd", " ".join(text.split()))

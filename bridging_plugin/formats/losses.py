@@ -14,7 +14,7 @@ def _of_mentions(has: Callable[[Mention], object]) -> Callable[[Document], bool]
 LAYERS: dict[str, Callable[[Document], object]] = {
     "the spacing of the text": lambda document: document.text != " ".join(document.tokens),
     "information status": _of_mentions(lambda mention: mention.status is not None),
-    "heads": _of_mentions(lambda mention: mention.head is not None),
+    "heads": _of_mentions(lambda mention: mention.head is not None and not mention.head_guessed),
     "minimal spans": _of_mentions(lambda mention: mention.minimal),
     "the mark of non-referring mentions": _of_mentions(lambda mention: not mention.referring),
     "mention attributes": _of_mentions(lambda mention: mention.attributes),
@@ -34,12 +34,14 @@ class Losses:
         self._format = format
         self._reported: set[str] = set()
 
-    def note(self, document: Document, what: str, outcome: str = "left out") -> None:
+    def note(
+        self, document: Document, what: str, outcome: str = "left out", loss: bool = True
+    ) -> None:
         if what not in self._reported:
             self._reported.add(what)
             warn(
                 f"{self._format} cannot hold {what}: {outcome} (first in {document.id!r})",
-                loss=True,
+                loss=loss,
             )
 
     def check(self, document: Document, *layers: str) -> None:
@@ -49,12 +51,25 @@ class Losses:
                 self.note(document, layer)
         if document.markup:
             self.note(document, "the text's markup")
+        if document.context is not None:
+            self.note(document, "the context, or links into it")
+        self.check_choices(document)
+        if any(mention.coreference_score is not None for mention in document.mentions or ()):
+            # No input in such a format has any, so the output may still take its place.
+            self.note(document, "coreference scores", loss=False)
         if not all(document.sentences):
             self.note(document, "empty sentences")
         holders: list[Mention | BridgingLink] = [*(document.mentions or ())]
         holders += document.bridging or ()
         if document.extra.keys() - {self._format} or any(holder.extra for holder in holders):
             self.note(document, "the input's other keys or columns")
+
+    def check_choices(self, document: Document) -> None:
+        """Note what was asked of a model or a reviewer, beyond the links themselves."""
+        if any(link.alternatives for link in document.bridging or ()):
+            self.note(document, "alternatives")
+        if any(link.chosen_by for link in document.bridging or ()):
+            self.note(document, "who chose a link")
 
     def text_attributes(self, document: Document, mention: Mention) -> dict[str, str]:
         """The mention's attributes whose values are strings."""
@@ -78,7 +93,10 @@ class Losses:
             for split in document.split_antecedents or ()
             if known.issuperset(map(id, [split.anaphor, *split.antecedents]))
         ]
-        if len(links) < len(document.bridging or ()):
+        in_context = sum(link.context_entity is not None for link in document.bridging or ())
+        if in_context:
+            self.note(document, "the context, or links into it")
+        if len(links) + in_context < len(document.bridging or ()):
             self.note(document, "links to anything but a mention that it holds")
         if len(splits) < len(document.split_antecedents or ()):
             self.note(document, "split antecedents of mentions that it does not hold")

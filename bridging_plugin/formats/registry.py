@@ -166,6 +166,8 @@ def is_report(header: str) -> bool:
     return any(f.report_header and re.match(f.report_header, header) for f in BUILT_IN.values())
 
 
-def write_documents(documents: Iterable[Document], stream: TextIO, format: str) -> None:
+def write_documents(
+    documents: Iterable[Document], stream: TextIO, format: str, **options: Any
+) -> None:
     """Write documents one by one. Each layer that the format cannot hold gets one warning."""
-    load(format, WRITABLE).write(documents, stream)
+    load(format, WRITABLE).write(documents, stream, **options)

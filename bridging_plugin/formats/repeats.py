@@ -25,7 +25,8 @@ def _count(document: Document) -> int:
 def _distinct_links(links: list[BridgingLink]) -> list[BridgingLink]:
     kept: dict[object, BridgingLink] = {}
     for link in links:
-        key = (id(link.anaphor), link.antecedent_extent, link.score, link.rule, repr(link.extra))
+        ends = (id(link.anaphor), link.antecedent_extent, link.context_entity)
+        key = (*ends, link.score, link.rule, repr(link.extra))
         if (first := kept.setdefault(key, link)) is not link:
             first.types = list(dict.fromkeys(first.types + link.types))
     return list(kept.values())

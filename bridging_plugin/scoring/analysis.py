@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.document import BridgingLink, Document, Mention
 from bridging_plugin.scoring.anaphors import (
     DISTANCES,
     NO_MENTION,
@@ -144,8 +144,8 @@ def _case(
         anaphor=_excerpt(document, verdict.extent),
         gold_status=_status(gold),
         predicted_status=_status(predicted),
-        gold_antecedents=[_excerpt(document, x.antecedent_extent) for x in verdict.gold],
-        predicted_antecedent=_excerpt(document, link.antecedent_extent) if link else None,
+        gold_antecedents=[_antecedent(document, answer) for answer in verdict.gold],
+        predicted_antecedent=_antecedent(document, link) if link else None,
         gold_distance=distance(document, verdict.gold) if verdict.gold else None,
         predicted_distance=distance(document, [link]) if link else None,
         verdict=verdict,
@@ -154,6 +154,13 @@ def _case(
 
 def _status(mention: Mention | None) -> str:
     return NOT_A_MENTION if mention is None else mention.status or UNLABELLED
+
+
+def _antecedent(document: Document, link: BridgingLink) -> Excerpt:
+    """One that lies in the context has no tokens, so its offsets make an empty span."""
+    if link.context_entity is None:
+        return _excerpt(document, link.antecedent_extent)
+    return Excerpt(0, 0, "(context) ", link.antecedent_name or "", "", 0, 0)
 
 
 def _excerpt(document: Document, extent: Extent) -> Excerpt:

@@ -83,6 +83,9 @@ def _is_right(
     matching: Matching,
     entity_of: dict[Extent, Extent],
 ) -> bool:
+    if link.context_entity is not None:  # It has no tokens, so only its name can be compared.
+        names = [answer.antecedent_name for answer in gold if answer.context_entity is not None]
+        return link.antecedent_name in names
     chosen = link.antecedent_extent
     match = matching.in_gold(chosen)
     entity = match and entity_of[match]

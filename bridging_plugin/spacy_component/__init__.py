@@ -1,24 +1,36 @@
 """`nlp.add_pipe("bridging")`.
 
 spaCy imports this package, through an entry point, whenever it makes any pipeline. So it only
-registers the factory and `doc._.bridging`, and the rest waits until a pipeline asks for it.
+registers the factory and the extensions of `Doc`, and the rest waits until a pipeline asks for it.
 """
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
-from bridging_plugin.spacy_component.annotations import read_links
+from bridging_plugin.spacy_component.annotations import read_document, read_links
 
-# Registered here as well as in the factory, so that stored results can be read without a model.
-if not Doc.has_extension("bridging"):
-    Doc.set_extension("bridging", getter=read_links)
+
+def _register(force: bool) -> None:
+    for name, options in {
+        "bridging": {"getter": read_links},
+        "bridging_document": {"getter": read_document},
+        "bridging_context": {"default": None},
+    }.items():
+        if force or not Doc.has_extension(name):
+            Doc.set_extension(name, force=True, **options)
+
+
+# Here as well as in the factory, so that stored results can be read without a model.
+_register(force=False)
 
 
 @Language.factory(
     "bridging",
-    default_config=dict.fromkeys(("model", "encoder", "device", "threshold", "precision")),
-    assigns=["doc.spans", "doc._.bridging"],
+    default_config=dict.fromkeys(
+        ("model", "encoder", "device", "threshold", "precision", "alternatives", "context")
+    ),
+    assigns=["doc.spans", "doc._.bridging", "doc._.bridging_document"],
 )
 def make_component(
     nlp: Language,
@@ -28,12 +40,15 @@ def make_component(
     device: str | None,
     threshold: float | None,
     precision: str | None = None,
+    alternatives: int | None = None,
+    context: str | None = None,
 ) -> Pipe:
-    """The settings are those of `Resolver.load`."""
+    """The settings are those of `Resolver.load`, and the context of a `Doc` that has none."""
     from bridging_plugin.spacy_component.component import BridgingComponent
     from bridging_plugin.spacy_component.model import PortableModel
 
-    Doc.set_extension("bridging", getter=read_links, force=True)
+    _register(force=True)
     options = {"encoder": encoder, "device": device, "threshold": threshold, "precision": precision}
+    options["alternatives"] = alternatives
     given = {key: value for key, value in options.items() if value is not None}
-    return BridgingComponent(name, PortableModel(model, **given))
+    return BridgingComponent(name, PortableModel(model, **given), context)

@@ -21,19 +21,26 @@ if TYPE_CHECKING:
 MENTIONS = "mentions"
 ANAPHORS = "bridging"
 PAIRS = "bridging_links"
-"""Anaphors and antecedents in turn. An anaphor's `kb_id` has the link's types and score."""
+"""Anaphors and antecedents in turn. An anaphor's `kb_id` has the rest of the link's record.
+It stands in for an antecedent that lies in the context."""
 USER_KEY = ("._.", PAIRS)
 """With an offset and `None`, the key of a token's extension. spaCy shifts it with the text."""
 CLUSTER_PREFIX = "coref_clusters_"  # As in spaCy's own experimental coreference component.
 
 
-class Link(NamedTuple):
-    """A bridging link. Each span's label is its information status."""
-
+class _Fields(NamedTuple):
     anaphor: Span
-    antecedent: Span
+    antecedent: Span | None
+    """`None` where it lies in the context."""
     types: list[str]
     score: float | None
+
+
+class Link(_Fields):
+    """A bridging link. Each span's label is its information status. It unpacks to four values."""
+
+    antecedent_name: str | None = None
+    alternatives: Sequence[tuple[Span, float]] = ()
 
 
 def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> None:
@@ -48,21 +55,31 @@ def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> N
 
     links = document.bridging or ()
     anaphors = {link.anaphor.extent: span(link.anaphor) for link in links}
-    records = [
-        (_place(span(link.anaphor)), _place(span(link.antecedent)), link.types, link.score)
-        for link in links
-        if link.antecedent is not None
-    ]
-    doc.spans[ANAPHORS] = SpanGroup(
-        doc, name=ANAPHORS, spans=list(anaphors.values()), attrs={"links": records}
-    )
+    records = []
+    for link in links:
+        if link.antecedent_span is None:
+            ends = (_place(span(link.anaphor)), _place(span(link.antecedent or link.anaphor)))
+            # Counted from the anaphor, so that they stay true wherever spaCy moves it.
+            others = [(*_place(span(m), ends[0][0]), own) for m, own in link.alternatives or ()]
+            records.append((*ends, link.types, link.score, link.antecedent_name, others))
+    attrs = {"links": records, "document": json.dumps(document.to_json() | {"text": None})}
+    doc.spans[ANAPHORS] = SpanGroup(doc, name=ANAPHORS, spans=list(anaphors.values()), attrs=attrs)
     _set_spares(doc, records)
 
     for key in [key for key in doc.spans if re.fullmatch(rf"{CLUSTER_PREFIX}\d+", key)]:
         del doc.spans[key]
-    chains = (cluster for cluster in document.clusters if len(cluster) > 1)
-    for number, chain in enumerate(chains, start=1):
-        doc.spans[f"{CLUSTER_PREFIX}{number}"] = [span(mention) for mention in chain]
+    chains = (entity for entity in document.entities if len(entity.mentions) > 1)
+    for number, (name, chain) in enumerate(chains, start=1):
+        key, spans = f"{CLUSTER_PREFIX}{number}", list(map(span, chain))
+        doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs={"name": name})
+
+
+def read_document(doc: Doc) -> "Document | None":
+    """The getter of `doc._.bridging_document`. Its offsets count the characters of `doc.text`."""
+    from bridging_plugin.document import Document
+
+    stored = doc.spans[ANAPHORS].attrs.get("document") if ANAPHORS in doc.spans else None
+    return None if stored is None else Document.from_json(json.loads(stored) | {"text": doc.text})
 
 
 def read_links(doc: Doc) -> list[Link] | None:
@@ -80,9 +97,9 @@ def read_links(doc: Doc) -> list[Link] | None:
 
 def _set_spares(doc: Doc, records: Sequence[Any]) -> None:
     spans = []
-    for anaphor, antecedent, types, score in _links(doc, records):
-        anaphor.kb_id = doc.vocab.strings.add(json.dumps([types, score]))
-        spans += [anaphor, antecedent]
+    for (anaphor, antecedent, _, _), record in zip(_links(doc, records), records, strict=True):
+        anaphor.kb_id = doc.vocab.strings.add(json.dumps(record[2:]))
+        spans += [anaphor, anaphor if antecedent is None else antecedent]
     doc.spans[PAIRS] = spans
     for key in _user_keys(doc):
         del doc.user_data[key]
@@ -93,21 +110,28 @@ def _user_keys(doc: Doc) -> list[Any]:
     return [key for key in doc.user_data if isinstance(key, tuple) and key[:2] == USER_KEY]
 
 
-def _place(span: Span) -> tuple[int, int, str]:
-    return span.start_char, span.end_char, span.label_
+def _place(span: Span, origin: int = 0) -> tuple[int, int, str]:
+    return span.start_char - origin, span.end_char - origin, span.label_
 
 
 def _links(doc: Doc, records: Sequence[Any], shift: int = 0) -> list[Link]:
     """The links of `records` that have both ends in `doc`, once `shift` is added to offsets."""
     length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
 
-    def span(start: int, end: int, status: str) -> Span:
-        return doc.char_span(start + shift, end + shift, label=status, alignment_mode="expand")
+    def span(start: int, end: int, status: str, origin: int = 0) -> Span | None:
+        start, end = start + origin + shift, end + origin + shift
+        if start < 0 or end > length:
+            return None
+        return doc.char_span(start, end, label=status, alignment_mode="expand")
 
-    return [
-        Link(span(*anaphor), span(*antecedent), list(types), score)
-        for anaphor, antecedent, types, score in records
-        if all(
-            start + shift >= 0 and end + shift <= length for start, end, _ in (anaphor, antecedent)
-        )
-    ]
+    links = []
+    for first, second, types, score, *later in records:
+        anaphor, antecedent = span(*first), span(*second)
+        if anaphor is None or antecedent is None:
+            continue
+        link = Link(anaphor, None if first == second else antecedent, list(types), score)
+        link.antecedent_name, others = later or (None, ())  # The first release stored neither.
+        spans = ((span(start, end, label, first[0]), own) for start, end, label, own in others)
+        link.alternatives = [(other, own) for other, own in spans if other is not None]
+        links.append(link)
+    return links

@@ -17,9 +17,10 @@ ARCHIVE = "model.tar.gz"
 
 
 class BridgingComponent(Pipe):
-    def __init__(self, name: str, model: PortableModel) -> None:
+    def __init__(self, name: str, model: PortableModel, context: str | None = None) -> None:
         self.name = name
         self._model = model
+        self._context = context
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -36,7 +37,9 @@ class BridgingComponent(Pipe):
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
         words = [words_of(doc) for doc in docs]
-        results = self._model.resolver().pipe(map(to_document, docs, words))
+        given = (doc._.bridging_context for doc in docs)
+        contexts = [self._context if own is None else own for own in given]
+        results = self._model.resolver().pipe(map(to_document, docs, words), context=contexts)
         for doc, own_words, result in zip(docs, words, results, strict=True):
             set_annotations(doc, own_words, result)
 

@@ -7,9 +7,12 @@ import pytest
 from filelock import FileLock
 
 from bridging_plugin.cluster import prediction
+from bridging_plugin.cluster.shards import ShardFolder, cut
 from bridging_plugin.cluster.worker import COLUMN, Request, Worker, pack, unpack
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.resolver import Resolver
+from tests.explicit.texts import boat
 
 
 @pytest.fixture(autouse=True)
@@ -157,3 +160,16 @@ def test_a_worker_includes_the_packages_and_takes_the_precision(predict, texts, 
     assert predict(*options, "-o", out, "--ray")[0] == predict(*options)[0] == 0
     assert (included, precisions) == (["colorsys"], ["float32", "float32"])
     assert "other settings (precision)" in one_line(predict(texts, "-o", out, "--ray"))
+
+
+def test_a_writers_options_shape_the_shards_and_must_not_change(tmp_path):
+    def run(**options):
+        folder = ShardFolder(tmp_path / "out", "explicit", {}, options)
+        with folder.claimed():
+            for shard in list(folder.unfinished(cut([boat()]))):
+                folder.write(shard)
+
+    run(replace=True)
+    assert "Ana sailed the boat home" in (tmp_path / "out/part-0000000").read_text()
+    with pytest.raises(BridgingError, match="other settings"):
+        run(replace=False)

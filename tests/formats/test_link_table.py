@@ -43,6 +43,7 @@ def test_a_record_per_link(fixtures):
         "antecedent_start": 4,
         "antecedent_end": 6,
         "rule": "part",
+        "antecedent_name": "a boat",
     }
     assert (loss["antecedent"], loss["antecedent_start_char"]) == ("sank", 32)
     assert (loss["type"], loss["score"]) == (None, None)
@@ -68,7 +69,7 @@ def test_the_other_columns_of_the_input_follow_without_hiding_ours():
     first = linked(["a", "b"], score="9", input_score="8")
     with pytest.warns(BridgingWarning, match="input columns that the first document lacks"):
         rows = list(csv.reader(table(first, linked(["a", "b"], stars="5"))))
-    assert [row[-2:] for row in rows] == [
+    assert [row[-3:-1] for row in rows] == [
         ["input_input_score", "input_score"],
         ["9", "8"],
         ["", ""],

@@ -1,7 +1,8 @@
 import io
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
 from bridging_plugin.formats import read_documents, write_documents
+from tests.explicit.texts import annotated
 
 
 def listing(*documents):
@@ -48,3 +49,11 @@ def test_a_long_sentence_is_cut_around_each_mention():
         "    sentence 1: ..." + " a" * 20 + " [a]" + " a" * 18,
         "                a a ...",
     ]
+
+
+def test_a_pronoun_is_named_and_alternatives_follow():
+    document = annotated("{A phone|0} and {a bag|1}. {Its|0} cord. {The plug|2}.")
+    _, bag, its, plug = document.mentions
+    document.bridging = [BridgingLink(plug, its, alternatives=[Alternative(bag, 0.25)])]
+    lines = listing(document).splitlines()
+    assert (lines[2], lines[-1]) == ("  The plug -> A phone", "    or: a bag (0.25)")

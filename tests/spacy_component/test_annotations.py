@@ -7,6 +7,7 @@ import spacy
 from spacy.tokens import Doc, DocBin
 
 from bridging_plugin import BridgingLink, Document, Mention
+from bridging_plugin.document import Alternative
 from bridging_plugin.spacy_component.annotations import set_annotations
 from bridging_plugin.spacy_component.tokens import words_of
 
@@ -104,3 +105,46 @@ def test_links_survive_json_and_joining(doc):
 @pytest.mark.parametrize(("start", "end", "kept"), [(3, 10, [LINK]), (4, 13, []), (0, 9, [])])
 def test_a_part_keeps_the_links_with_both_ends_in_it(doc, start, end, kept):
     assert links(doc[start:end].as_doc(copy_user_data=True)) == kept
+
+
+@pytest.fixture
+def review():
+    doc = spacy.blank("en")("The lid broke.  It hit the cat, and the spout fell.")
+    lid, it, cat, spout = Mention(0, 2, 1), Mention(4, 5, 1), Mention(6, 8, 2), Mention(10, 12, 3)
+    links = [
+        BridgingLink(lid, None, [], 0.9, antecedent_name="a kettle", context_entity=0),
+        BridgingLink(spout, it, antecedent_name="The lid", alternatives=[Alternative(cat, 0.25)]),
+    ]
+    words = words_of(doc)
+    result = Document("d", [[w.text for w in words]], doc.text, [lid, it, cat, spout], links)
+    set_annotations(doc, words, result)
+    return doc
+
+
+def test_names_alternatives_and_links_into_the_context_survive_copies(review):
+    stored = DocBin().from_bytes(DocBin(docs=[review]).to_bytes())
+    copies = [
+        review,
+        *stored.get_docs(review.vocab),
+        Doc(review.vocab).from_json(review.to_json()),
+        Doc.from_docs([review, review]),
+    ]
+    for copy in copies:
+        lid, spout = copy._.bridging[-2:]
+        assert (lid.antecedent, lid.antecedent_name) == (None, "a kettle")
+        assert (spout.antecedent.text, spout.antecedent_name) == ("It", "The lid")
+        ((other, score),) = spout.alternatives
+        assert (other.text, spout.anaphor.start - other.start, score) == ("the cat", 4, 0.25)
+    for copy in copies[:2]:
+        assert copy.spans["coref_clusters_1"].attrs["name"] == "The lid"
+        assert copy._.bridging_document.explicit_text(link_threshold=0.8).startswith(
+            "The lid [of the kettle] broke.  It [the lid] hit"
+        )
+
+
+def test_links_that_the_first_release_stored_can_be_read():
+    doc = spacy.blank("en")("A boat. The mast.")
+    doc.spans["bridging"] = []
+    doc.spans["bridging"].attrs["links"] = [((8, 16, "bridging"), (0, 6, "new"), [], 0.5)]
+    assert links(doc) == [("The mast", "bridging", "A boat", [], 0.5)]
+    assert doc._.bridging_document is None

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Resolver
+from tests.conftest import ROOT
 
 # The tiny model knows these by heart, from `fixtures/gumbridge/dev`.
 CABIN = (
@@ -161,3 +162,15 @@ def test_it_works_beside_a_trained_pipeline(tiny_archive):
     assert links(doc) == CABIN_LINKS
     assert [link.anaphor.root.text for link in doc._.bridging] == ["door", "cabin"]
     assert {key: doc.to_json()[key] for key in before} == before
+
+
+def test_context_and_alternatives_reach_the_model():
+    v1 = ROOT / "tests/release/v1"
+    settings = {"encoder": str(v1 / "encoder"), "threshold": 0.0, "alternatives": 1}
+    nlp = pipeline(v1 / "cascade.tar.gz", context="a pot", **settings)
+    own = nlp.make_doc(CABIN)
+    own._.bridging_context = "a kettle"
+    docs = list(nlp.pipe([CABIN, own]))
+    assert [doc._.bridging_document.context.text for doc in docs] == ["a pot", "a kettle"]
+    own._.bridging_context = ""
+    assert max(len(link.alternatives) for link in nlp(own)._.bridging) == 1

@@ -130,7 +130,7 @@ class _Annotation:
         implied = {"do": "old", "dn": "new"}.get(values["SemType"], "")
         if (mention.status or "") != (implied if mention.referring else "non_referring"):
             values["Status"] = _encode(mention.status or "")
-        if mention.head is not None:
+        if mention.head is not None and not mention.head_guessed:
             values["Head"] = str(mention.head + 1)
         if plurals:
             values["ElementOf"] = ",".join(self._labels[id(plural)] for plural in plurals)

@@ -1,0 +1,120 @@
+"""`bridging pairs`: count which nouns bridge to which."""
+
+import argparse
+import csv
+from collections import Counter
+from pathlib import Path
+from typing import TextIO
+
+from bridging_plugin.cli.files import Inputs, add_input_arguments, add_output_path
+from bridging_plugin.cli.overwriting import refuse_to_replace
+from bridging_plugin.cli.values import score
+from bridging_plugin.command_line import at_least
+from bridging_plugin.document import BridgingLink
+from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.explicit.pairs import Pair, Pairs
+from bridging_plugin.formats.link_table import inert
+from bridging_plugin.formats.listing import printable, shortened
+from bridging_plugin.formats.registry import format_of_name
+from bridging_plugin.locations import open_output
+from bridging_plugin.systems.rules.lexicon import singular
+
+COLUMNS = ("antecedent", "anaphor", "links", "documents", "types")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser, required=True)
+    parser.add_argument(
+        "--type",
+        dest="types",
+        action="append",
+        metavar="TYPE",
+        help="only links with a type that starts so, such as entity or set-member; can be repeated",
+    )
+    parser.add_argument(
+        "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
+    )
+    parser.add_argument(
+        "--min-links", type=at_least(1), default=1, metavar="N", help="leave out rarer pairs"
+    )
+    parser.add_argument(
+        "--examples", type=at_least(0), default=1, metavar="N", help="for each pair (default: 1)"
+    )
+    parser.add_argument(
+        "--to",
+        dest="output_format",
+        choices=("text", "csv"),
+        help="(default: by the extension of PATH, else text)",
+    )
+    add_output_path(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    inputs = Inputs(arguments)
+    refuse_to_replace(arguments.output, arguments.inputs)
+    format = arguments.output_format or format_of_name(Path(arguments.output or ""), None)
+    if format not in (None, "text", "csv"):
+        raise BridgingError(f"pairs are written as text or csv, not {format}: choose with --to")
+    with open_output(arguments.output) as stream:
+        rows = [row for row in _count(inputs, arguments) if row[2].links >= arguments.min_links]
+        (_write_csv if format == "csv" else _write_table)(rows, arguments.examples, stream)
+    inputs.report()
+    return 0
+
+
+def _count(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
+    wanted = tuple(arguments.types or ())
+
+    def counts(link: BridgingLink) -> bool:
+        is_sure = link.score is None or link.score >= (arguments.threshold or link.score)
+        return is_sure and (not wanted or any(type.startswith(wanted) for type in link.types))
+
+    pairs, types, annotated = Pairs(singular, arguments.examples), set[str](), Counter[bool]()
+    for document in inputs:
+        annotated[document.bridging is not None] += 1
+        types.update(type for link in document.bridging or () for type in link.types)
+        pairs.add(document, list(filter(counts, document.bridging or ())))
+    if annotated[False]:
+        cause = f"bridging is not annotated in {annotated[False]} of {annotated.total()} documents"
+        if not annotated[True]:
+            raise BridgingError(f"{cause}: run `bridging predict` on them first")
+        warn(f"{cause}, which count for nothing")
+    for name in wanted:
+        if not any(type.startswith(name) for type in types):
+            warn(
+                f"no link has the type {name!r}; the input has {', '.join(sorted(types)) or 'none'}"
+            )
+    return pairs
+
+
+def _types(pair: Pair) -> str:
+    return "; ".join(f"{type} {count}" for type, count in pair.types.most_common())
+
+
+def _write_csv(rows: list[tuple[str, str, Pair]], examples: int, stream: TextIO) -> None:
+    examples = min(examples, max((len(pair.examples) for *_, pair in rows), default=1))
+    names = [f"example_{n + 1}{end}" for n in range(examples) for end in ("", "_document_id")]
+    writer = csv.writer(stream)
+    writer.writerow([*COLUMNS, *names])
+    for antecedent, anaphor, pair in rows:
+        shown = [cell for example in pair.examples for cell in (example.text, example.document)]
+        cells = [antecedent, anaphor, pair.links, pair.documents, _types(pair), *shown]
+        writer.writerow(map(inert, cells + [""] * (len(names) - len(shown))))
+
+
+def _write_table(rows: list[tuple[str, str, Pair]], examples: int, stream: TextIO) -> None:
+    """Only the commonest type is shown. Further examples have lines of their own."""
+    lines = [
+        ["Antecedent", "Anaphor", "Links", "Documents", "Main type", "Example" * bool(examples)]
+    ]
+    for antecedent, anaphor, pair in rows:
+        first, *others = [printable(example.text) for example in pair.examples] or [""]
+        type = printable(next((type for type, _ in pair.types.most_common(1)), ""))
+        counts = [f"{pair.links:,}", f"{pair.documents:,}"]
+        lines.append([shortened(antecedent), shortened(anaphor), *counts, type, first])
+        lines += [[""] * 5 + [other] for other in others]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligners = (str.ljust, str.ljust, str.rjust, str.rjust, str.ljust, str.ljust)
+    for line in lines:
+        cells = (align(*cell) for align, *cell in zip(aligners, line, widths, strict=True))
+        stream.write("  ".join(cells).rstrip() + "\n")

@@ -1,0 +1,104 @@
+"""Classes of English words, which stand in for a tagger. All are in lower case."""
+
+
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+HE = listed("he him his himself")
+SHE = listed("she her hers herself")
+IT = listed("it its itself")
+THEY = listed("they them their theirs themselves themself")
+THIRD_PERSON = HE | SHE | IT | THEY
+SUBJECTS = listed("i you he she it we they")
+POSSESSIVES = listed("my your his her its our their")
+DEMONSTRATIVES = listed("this that these those")
+PRONOUNS = (
+    THIRD_PERSON
+    | DEMONSTRATIVES
+    | listed(
+        """i me my mine myself you your yours yourself yourselves we us our ours ourselves 's ’s
+        'em ’em ya here there who whom whose which what"""
+    )
+)
+INDEFINITES = listed(
+    """someone somebody something somewhere anyone anybody anything anywhere everyone everybody
+    everything everywhere nobody nothing nowhere"""
+)
+ARTICLES = listed("a an the")
+DETERMINERS = ARTICLES | POSSESSIVES | DEMONSTRATIVES | listed("another any each every no some")
+NUMBERS = listed(
+    """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty
+    sixty hundred thousand million billion"""
+)
+QUANTIFIERS = NUMBERS | listed(
+    "all another any both each either few half many more most much neither none others several some"
+)
+# Nouns that say little without the "of" that follows them.
+MEASURES = QUANTIFIERS | listed(
+    """amount bit bottle box bunch couple cup dozen dozens glass group hundreds kind kinds lot lots
+    majority millions number pair part percent piece plenty rest series set sort thousands type
+    types variety %"""
+)
+CONJUNCTIONS = listed("and or but nor & /")
+AUXILIARIES = listed(
+    """am is are was were be been being has have had do does did will would can could should may
+    might must shall 're ’re 've ’ve 'll ’ll 'd ’d 'm ’m n't n’t not ca wo"""
+)
+ADVERBS = listed(
+    """about actually almost already also always approximately around even ever especially just
+    least maybe nearly never now often only over perhaps pretty probably quite rather really
+    roughly so still then too under up very well uh um like more most less much"""
+)
+# Words that follow a noun to modify it, and seldom come between two words of a compound.
+TRAILERS = listed(
+    """ahead alone apart aside available away back able capable due earlier else enough here
+    how if except itself himself herself themselves later necessary not off out overall possible
+    prior ready responsible similar so such there today together tomorrow up down what whether while
+    willing yesterday because amongst beneath beside despite unlike v. vs. vs et [ -- … ... ?"""
+)
+IRREGULAR_PARTICIPLES = listed(
+    """born bought brought built chosen done drawn driven found given grown held kept known left
+    lost made meant paid put seen sent shown sold spent spoken taken taught thrown told worn
+    written"""
+)
+IRREGULAR_PLURALS = listed(
+    "cattle children criteria data feet folk geese media men mice people police teeth women"
+)
+ADJECTIVES = listed(
+    """bad beautiful big black blue bright clean clear cold dark deep different dry early easy fast
+    few first free fresh full good great green hard heavy high hot huge large last late left little
+    local long low main many more most much natural new next nice old one open other poor private
+    public real red rich right same second short simple small soft strong third true two warm white
+    whole wide yellow young best better least less"""
+)
+MONTHS = listed(
+    "january february march april may june july august september october november december"
+)
+WEEKDAYS = listed("monday tuesday wednesday thursday friday saturday sunday")
+TIMES = listed(
+    """afternoon afternoons autumn centuries century day days decade decades evening evenings fall
+    hour hours minute minutes moment moments month months morning mornings night nights season
+    seconds spring summer time today tomorrow tonight week weekend weeks winter year years
+    yesterday"""
+)
+# Common nouns that end a name, and are its head: "Hudson Bay", but "Ana" in "Ana Hudson".
+ENDS_OF_NAMES = listed(
+    """academy act age agency airport america area army association avenue award bank bay beach
+    board bridge building canal castle cathedral center centre channel church city club college
+    commission committee company conference congress convention corporation council county court
+    creek cup day department district empire europe asia africa festival force foundation fund
+    gallery garden government group hall harbor harbour highway hill hospital hotel house institute
+    island kingdom lake language league library market ministry mountain museum network ocean office
+    palace park party point prize program project province republic revolution river road school
+    sea service society square state station street system team temple theater theatre theory tower
+    union mosque airlines magazine site bureau president professor minister expressway turnpike
+    university valley village war world"""
+)
+# Words that begin a name without being its head.
+OPENINGS_OF_NAMES = listed(
+    """new north south east west northern southern eastern western central great united saint st.
+    upper lower old mount mt. grand american british roman mr. mrs. ms. dr. mr mrs ms dr doctor
+    professor prof. president king queen prince princess pope bishop mayor senator governor
+    minister prime secretary general captain justice judge sir lord lady sheikh emperor"""
+)

@@ -1,0 +1,52 @@
+"""The caller's text, with what its pronouns and bridging anaphors refer to written in."""
+
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from bridging_plugin.document import Document, Insertion
+from bridging_plugin.errors import warn
+from bridging_plugin.explicit.insertions import apply
+from bridging_plugin.formats.jsonl import write_line
+
+
+def write(
+    documents: Iterable[Document], stream: TextIO, as_json: bool = False, **options: Any
+) -> None:
+    """Texts with a blank line between them, or a JSON line each. `options` are `insertions`'."""
+    warned = False
+    for number, document in enumerate(documents):
+        if document.bridging is None and not document.has_entities and not warned:
+            warned = True
+            warn(
+                f"document {document.id!r} stays as it is, because it has no entities or links "
+                "(`bridging predict` finds them)"
+            )
+        insertions = document.insertions(**options)
+        text = apply(document.text, insertions)
+        if as_json:
+            record = {"id": document.id, "text": text, "insertions": _records(insertions)}
+            others = {key: value for key, value in document.extra.items() if key not in record}
+            if len(others) < len(document.extra):
+                warn("its own key 'insertions' is replaced", document.place, loss=True)
+            write_line(document, record | others, stream)
+        else:
+            stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
+            stream.flush()
+
+
+def _records(insertions: list[Insertion]) -> list[dict[str, Any]]:
+    records, shift = [], 0
+    for own in insertions:
+        records.append(
+            {
+                "start_char": own.start_char,
+                "end_char": own.end_char,
+                "text": own.text,
+                "explicit_start_char": own.start_char + shift,
+                "kind": own.kind,
+                "score": round(own.score, 4),
+                "mention": own.mention.text,
+            }
+        )
+        shift += len(own.text) - (own.end_char - own.start_char)
+    return records

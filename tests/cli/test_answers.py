@@ -1,0 +1,80 @@
+"""`bridging predict` with a context, with alternatives, and at the end of a pipe."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bridging_plugin.cli.bursts import bursts
+from bridging_plugin.cli.main import main
+from bridging_plugin.errors import InputError
+from tests.conftest import ROOT
+
+V1 = ROOT / "tests/release/v1"
+PREDICT = ["predict", "--model", str(V1 / "cascade.tar.gz"), "--encoder", str(V1 / "encoder")]
+
+
+@pytest.fixture
+def predict(capsys):
+    def run(*arguments):
+        status, (out, err) = main([*PREDICT, *map(str, arguments)]), capsys.readouterr()
+        return status, [json.loads(line) for line in out.splitlines()], err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", "text,Product\nThe lid broke.,a kettle\nRain.,\n"),
+        (
+            "in.jsonl",
+            '{"text": "The lid broke.", "product": "a kettle"}\n{"text": "Rain.", "product": null}',
+        ),
+    ],
+    ids=["csv", "jsonl"],
+)
+def test_a_column_or_key_gives_each_text_its_context(predict, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    _, (first, second), _ = predict(tmp_path / name, "--context-column", "product")
+    assert (first["text"], first["given_context"]["text"]) == ("The lid broke.", "a kettle")
+    assert "given_context" not in second
+    status, _, errors = predict(tmp_path / name, "--context-column", "maker")
+    assert status == 1 and f"{name}:" in errors and "no column or key 'maker'" in errors
+
+
+def test_alternatives_are_kept_if_asked_for(predict):
+    _, records, _ = predict(V1 / "documents.jsonl", "--threshold", 0, "--alternatives", 2)
+    assert max(len(link["alternatives"]) for r in records for link in r["bridging"]) == 2
+
+
+def test_a_line_is_answered_while_the_pipe_is_open(monkeypatch):
+    (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
+    with (
+        os.fdopen(their_in) as stdin,
+        os.fdopen(their_out, "w") as stdout,
+        os.fdopen(our_in) as answers,
+        ThreadPoolExecutor(2) as pool,
+        os.fdopen(our_out, "w") as questions,  # Closed first, which ends a run that hangs.
+    ):
+        monkeypatch.setattr("sys.stdin", stdin)
+        monkeypatch.setattr("sys.stdout", stdout)
+        status = pool.submit(main, [*PREDICT, "-", "--skip-bad"])
+        for text, rest in (("Rain.", '\n{"text": 5}\n'), ("Snow.", '{"te')):
+            questions.write(json.dumps({"text": text}) + "\n" + rest)
+            questions.flush()
+            assert json.loads(pool.submit(answers.readline).result(120))["text"] == text
+    assert status.result() == 0
+
+
+def test_bursts_keep_the_order_and_raise_an_error_in_its_place():
+    def items():
+        yield from range(50)
+        raise InputError("bad")
+
+    seen = []
+    with pytest.raises(InputError):
+        for burst in bursts(items()):
+            seen.extend(burst)
+    assert seen == list(range(50))
