@@ -96,7 +96,7 @@ class Inputs:
         )
         self._read = 0
 
-    def open_output(self, format: str) -> AbstractContextManager[TextIO]:
+    def open_output(self, format: str) -> AbstractContextManager[TextIO | Path]:
         """The command's output, unless writing documents there in `format` would lose an input."""
         self._destination.check(self._reading, format)
         return self._destination.open()

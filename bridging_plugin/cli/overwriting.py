@@ -11,9 +11,10 @@ from typing import Any, TextIO
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, LossWarning
+from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.folders import would_be_read
 from bridging_plugin.formats.reading import Reading
-from bridging_plugin.formats.registry import CORPORA, describe, format_of_name
+from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
 from bridging_plugin.locations import final_target, open_output, user_path
 
 
@@ -38,6 +39,7 @@ class Destination:
         self._status = _file_status(sys.stdout if target is None else target)
         self._in_place = False
         self._in_folder = False
+        self._makes_files = False
         self._unaccounted: set[str] = set()
 
     def is_file(self, path: Path | None) -> bool:
@@ -67,7 +69,13 @@ class Destination:
     def check(self, reading: Reading, format: str) -> None:
         """Refuse at once what would lose an input, if documents are written in `format`."""
         file = self._replaced
+        self._makes_files = format in WRITABLE and describe(format).makes_files
+        for folder in reading.folders:
+            if self._makes_files and self.lies_in(folder):
+                raise self.refusal(f"would be read as part of {folder}")
         for path, own_format in reading.inputs:
+            if path and path.suffix == ".ann" and any(map(self.is_file, companions(path))):
+                raise self.refusal()
             if self.is_file(path):
                 found = file and reading.format_of(file)
                 if not found or format not in describe(found).kept_by:
@@ -94,8 +102,15 @@ class Destination:
         self._unaccounted.discard(document.id)
 
     @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        """As `open_output`, but the old file stays if it turns out to hold more than the new."""
+    def open(self) -> Iterator[TextIO | Path]:
+        """As `open_output`, but the old file stays if it turns out to hold more than the new.
+
+        A format that makes several files gets the path, unless that is a device or a pipe.
+        """
+        file = self._replaced
+        if self._makes_files and file and (file.is_file() or file.is_dir() or not file.exists()):
+            yield user_path(str(self._output))
+            return
         with open_output(self._output) as stream, warnings.catch_warnings():
             if self._in_place:
                 warnings.simplefilter("error", LossWarning)

@@ -134,13 +134,13 @@ def _in_context(document: Document, arguments: argparse.Namespace) -> Document:
 def _predict_here(
     documents: Iterator[Document],
     may_pause: bool,
-    stream: TextIO,
+    stream: TextIO | Path,
     format: str,
     options: dict[str, Any],
     arguments: argparse.Namespace,
 ) -> None:
     # No bar where the results themselves appear, or where nobody watches.
-    hidden = stream.isatty() or not sys.stderr.isatty()
+    hidden = (not isinstance(stream, Path) and stream.isatty()) or not sys.stderr.isatty()
     annotated = _annotate(documents, may_pause, stream, arguments)
     with each_warning_once():
         shown = tqdm(annotated, unit=" documents", disable=hidden)
@@ -148,7 +148,10 @@ def _predict_here(
 
 
 def _annotate(
-    documents: Iterator[Document], may_pause: bool, stream: TextIO, arguments: argparse.Namespace
+    documents: Iterator[Document],
+    may_pause: bool,
+    stream: TextIO | Path,
+    arguments: argparse.Namespace,
 ) -> Iterator[Document]:
     first = list(islice(documents, 1))  # If it is bad, it need not wait for the model either.
     import torch
@@ -168,7 +171,8 @@ def _annotate(
     documents = chain(first, documents)
     for group in bursts(documents) if may_pause else [documents]:
         yield from resolver.pipe(group, gold_mentions=arguments.gold_mentions)
-        stream.flush()
+        if not isinstance(stream, Path):
+            stream.flush()
 
 
 def _predict_on_ray(
@@ -177,6 +181,8 @@ def _predict_on_ray(
     options: dict[str, Any],
     arguments: argparse.Namespace,
 ) -> None:
+    if format == "brat":
+        raise BridgingError("brat is not written in shards: write jsonl, and convert that")
     require_ray()
     if arguments.output in (None, "-"):
         raise BridgingError("--ray writes its results in shards: name a folder for them with -o")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bridging_plugin.errors import InputError, warn
+from bridging_plugin.formats.annotation.brat_files import accompanying
 from bridging_plugin.formats.conll.reader import best_versions
 from bridging_plugin.formats.registry import format_of_header, format_of_name, is_report
 
@@ -26,6 +27,10 @@ def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]
     """
     entries = [entry for entry in _walk(folder) if not is_output(entry)]
     files = [entry for entry in entries if os.path.isfile(entry)]  # noqa: PTH113
+    if format in (None, "brat"):
+        read_with_others = accompanying(files)
+        entries = [entry for entry in entries if entry not in read_with_others]
+        files = [file for file in files if file not in read_with_others]
     chosen = [file for file in files if would_be_read(file, format)]
     if format is not None and not chosen:
         chosen = [file for file in files if not _is_notice(file)]

@@ -1,5 +1,6 @@
 """From paths to their documents, each file in its own format."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError, warn
+from bridging_plugin.formats.annotation.brat_files import annotation_beside
 from bridging_plugin.formats.folders import distinct_names, files_in
 from bridging_plugin.formats.registry import (
     BUILT_IN,
@@ -19,6 +21,12 @@ from bridging_plugin.formats.registry import (
 from bridging_plugin.formats.repeats import drop_repeats
 from bridging_plugin.formats.source import OnError, Source, open_source, parse_records, report
 from bridging_plugin.locations import user_path
+
+Input = tuple[Path | None, str | None]
+
+# An array, which JSON Lines never is, with a key that Label Studio's tasks have.
+TASKS = re.compile(r'\s*\[\s*\{.*?"(data|annotations|predictions|annotation_id)"\s*:', re.DOTALL)
+TASKS_WITHIN = 100_000
 
 
 def read_documents(
@@ -36,7 +44,8 @@ def read_documents(
     Args:
         format: One of `READABLE`. By default it follows each file's extension or header.
         ontonotes: The folder that has the words of a stand-off corpus.
-        column: The header of a table's texts, by default `text`. It implies `csv`.
+        column: The header of a table's texts, or their key in Label Studio's tasks; by default
+            `text`. Without `format`, it implies `csv`.
         delimiter: What separates a table's cells, by default a comma. It implies `csv`.
         encoding: By default UTF-8, with or without a byte-order mark. Corpora have their own.
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
@@ -74,7 +83,9 @@ class Reading:
             load(self.format, READABLE)
         elif self.column or self.delimiter:
             self.format = "csv"
-        self.inputs = [found for source in sources for found in self._find(source)]
+        self.folders: list[Path] = []
+        """The sources in which files were sought."""
+        self.inputs = _each_brat_once(found for source in sources for found in self._find(source))
         """Each file or corpus folder, with its format if known. `None` is standard input."""
 
     def __iter__(self) -> Iterator[Document]:
@@ -89,7 +100,7 @@ class Reading:
         with open_source(file, self.encoding) as source:
             return self.format or _detect(file, source)
 
-    def _find(self, source: str | Path) -> list[tuple[Path | None, str | None]]:
+    def _find(self, source: str | Path) -> list[Input]:
         if str(source) == "-":
             if self.format in CORPORA:
                 cause = "is read from a file or folder, not from standard input"
@@ -99,10 +110,12 @@ class Reading:
         if source == "" or not path.exists():
             raise InputError("no such file or folder", str(source) or "''")
         if not path.is_dir():
-            return [(path, self.format)]
+            annotation = self.format in (None, "brat") and annotation_beside(path)
+            return [(annotation or path, self.format)]
         format = self.format or _corpus_at(path)
         if format in CORPORA:
             return [(path, format)]
+        self.folders.append(path)
         return [(file, format) for file in files_in(path, format, self.is_output)]
 
     def _read_corpus(self, path: Path, format: str) -> Iterator[Document]:
@@ -130,9 +143,19 @@ class Reading:
         module = load(format, READABLE)
         if format == "csv":
             return module.read_table(source, self.column, self.delimiter, on_error)
+        if format == "label-studio":
+            return module.read_tasks(source, self.column, on_error)
         if format in BUILT_IN:
             return parse_records(module.records(source), module.parse, on_error)
         return _read_added(module, source, on_error)
+
+
+def _each_brat_once(inputs: Iterable[Input]) -> list[Input]:
+    """A shell's `d.*` names one document's text, annotation and record."""
+    kept: dict[Path | int, Input] = {}
+    for number, (path, format) in enumerate(inputs):
+        kept[path if path and path.suffix == ".ann" else number] = (path, format)
+    return list(kept.values())
 
 
 def _naming_the_guess(format: str, on_error: OnError) -> OnError:
@@ -165,14 +188,21 @@ def _detect(path: Path | None, source: Source) -> str | None:
     """A header outweighs an extension, so that CoNLL-UA in a `.conllu` file is not misread."""
     format = format_of_header(source.header)
     if path is None or not path.is_file():  # A pipe, which cannot be looked at twice.
-        return format or "text"
+        return "label-studio" if TASKS.match(source.header, 0, TASKS_WITHIN) else format or "text"
     named = format_of_name(path, ["markdown"]) or format_of_name(path)
     is_prose = named == "markdown" and (format == "jsonl" or source.header.startswith("# "))
     if format is None or is_prose or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
         format = named
+    if format == "jsonl" and source.header.lstrip().startswith("[") and _has_tasks(path, source):
+        return "label-studio"
     if format in (None, "conll"):
         format = _corpus_at(path) or format
     return format or (None if path.suffix else "text")
+
+
+def _has_tasks(path: Path, source: Source) -> bool:
+    with path.open(encoding=source.encoding, errors="replace") as stream:
+        return bool(TASKS.match(stream.read(TASKS_WITHIN).removeprefix("\ufeff")))
 
 
 def _corpus_at(path: Path) -> str | None:

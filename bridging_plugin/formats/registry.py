@@ -1,9 +1,10 @@
 """The formats by name, extension and header. A format's module is imported when it is used.
 
 A module that reads files has `records(source)`, which cuts a file into documents' worth of lines,
-and `parse(record)`; `csv`, whose rows are not lines, has `read_table`. One that reads a corpus as
-it is distributed has `recognises(path)` and `read_corpus(path, ontonotes=, on_error=)`. One that
-writes has `write(documents, stream)`.
+and `parse(record)`; `csv` and `label-studio`, whose documents are not lines, have `read_table` and
+`read_tasks`. One that reads a corpus as it is distributed has `recognises(path)` and
+`read_corpus(path, ontonotes=, on_error=)`. One that writes has `write(documents, stream)`, and one
+that makes several files also has `write_files(documents, path)`.
 
 Another package's format has `suffixes`, and `read(lines, name)`, `write` or both.
 """
@@ -18,6 +19,7 @@ from typing import Any, TextIO
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.locations import open_output
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Format:
     reads: bool = True
     writes: bool = False
     is_corpus: bool = False
+    makes_files: bool = False
+    """Whether its output is a folder, or has another file beside it."""
     kept_by: tuple[str, ...] = ()
     """The output formats that hold all of such an input, and so may replace it."""
     report_header: str = ""
@@ -84,6 +88,8 @@ BUILT_IN = {
         r"# ?begin document\b",
         writes=True,
     ),
+    "brat": Format("annotation.brat", (".ann",), writes=True, makes_files=True),
+    "label-studio": Format("annotation.label_studio", (".json",), writes=True, makes_files=True),
     "isnotes": Format("corpora.isnotes", is_corpus=True),
     "arrau": Format("corpora.arrau", is_corpus=True),
     "switchboard": Format("corpora.switchboard", is_corpus=True),
@@ -167,7 +173,17 @@ def is_report(header: str) -> bool:
 
 
 def write_documents(
-    documents: Iterable[Document], stream: TextIO, format: str, **options: Any
+    documents: Iterable[Document], stream: TextIO | Path, format: str, **options: Any
 ) -> None:
-    """Write documents one by one. Each layer that the format cannot hold gets one warning."""
-    load(format, WRITABLE).write(documents, stream, **options)
+    """Write documents one by one. Each layer that the format cannot hold gets one warning.
+
+    `stream` may be a path. `brat` needs one, for its folder, and `label-studio` for its config.
+    """
+    code = load(format, WRITABLE)
+    if not isinstance(stream, Path):
+        code.write(documents, stream, **options)
+    elif describe(format).makes_files:
+        code.write_files(documents, stream, **options)
+    else:
+        with open_output(str(stream)) as file:
+            code.write(documents, file, **options)

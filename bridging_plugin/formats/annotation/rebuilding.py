@@ -1,0 +1,118 @@
+"""From what a tool holds to a document, on the tokens that were sent to it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bridging_plugin.document import BridgingLink, Document, SplitAntecedent
+from bridging_plugin.errors import InputError
+from bridging_plugin.formats.annotation.labels import IDENTITY, LINK, PART, SPLIT, value_of
+from bridging_plugin.formats.annotation.regions import Regions
+from bridging_plugin.formats.annotation.standoff import Arrow, Extent, Remarks, Standoff, types_of
+from bridging_plugin.formats.annotation.statuses import follow_changes
+from bridging_plugin.formats.text import tokenize
+
+
+def rebuild(marked: Standoff, remarks: Remarks, *, is_finished: bool) -> Document:
+    """`is_finished` says that a person has seen the text, so that no region means no mention."""
+    _check(marked)
+    words = _words(marked, remarks)
+    if words.mentions is None and not marked.regions and not is_finished:
+        return replace(words, place=marked.place)
+    regions = Regions(marked, words, remarks)
+    chains, splits, arrows = list(marked.chains), list[Arrow](), list[Arrow]()
+    for arrow in marked.arrows:
+        if arrow.label == PART:
+            continue
+        source, target = regions.mention(arrow.source), regions.mention(arrow.target)
+        is_link = arrow.label != SPLIT and arrow.label.lower() not in IDENTITY
+        if not source or not (target or (is_link and arrow.target in regions.placed)):
+            remarks.add("relations of a region that is no mention are left out", arrow.place)
+        elif source is target and arrow.label != SPLIT:
+            remarks.add("relations from a mention to itself are left out", arrow.place)
+        elif arrow.label.lower() in IDENTITY:
+            chains.append([arrow.source, arrow.target])
+        else:
+            (arrows if is_link else splits).append(arrow)
+    regrouped = regions.assign_entities(chains)
+    links = list(_links(arrows, regions, regrouped, remarks))
+    # A corpus that has mentions but no links does not gain an empty layer of them on the way.
+    has_links = links or words.bridging is not None or words.mentions is None
+    document = replace(
+        words,
+        mentions=list(regions.mentions.values()),
+        bridging=links if has_links else None,
+        split_antecedents=_splits(splits, regions) or (words.split_antecedents and []),
+        place=marked.place,
+    )
+    for _ in range(follow_changes(words, document)):
+        what = "statuses are changed to fit the corrected links and entities"
+        remarks.add(what, marked.place, loss=False)
+    return document
+
+
+def _check(marked: Standoff) -> None:
+    known = {region.id for region in marked.regions}
+    for arrow in marked.arrows:
+        for id in sorted({arrow.source, arrow.target} - known):
+            raise InputError(f"a relation uses the region {id!r}, but there is none", arrow.place)
+    for region in marked.regions:
+        for start, end in region.fragments:
+            if not 0 <= start <= end <= len(marked.text):
+                cause = f"spans characters {start} to {end}, but the text has {len(marked.text)}"
+                raise InputError(f"the region {region.id!r} {cause}", region.place)
+
+
+def _words(marked: Standoff, remarks: Remarks) -> Document:
+    sent = marked.sent
+    if sent is not None and sent.text == marked.text:
+        return sent
+    if sent is not None:
+        what = "texts that were edited are tokenized anew, and keep only what the tool holds"
+        remarks.add(what, marked.place)
+    edges = [edge for region in marked.regions for span in region.fragments for edge in span]
+    try:
+        return tokenize(marked.text, sent.id if sent else marked.id, boundaries=edges)
+    except InputError as error:
+        raise InputError(error.cause, marked.place) from None
+
+
+def _links(
+    arrows: list[Arrow], regions: Regions, regrouped: set[int], remarks: Remarks
+) -> Iterator[BridgingLink]:
+    """Those that were sent and are still there, with their scores; then the new ones."""
+    drawn: dict[tuple[Extent, Extent, bool], list[Arrow]] = defaultdict(list)
+    for arrow in arrows:
+        drawn[regions.placed[arrow.source][0], *regions.placed[arrow.target]].append(arrow)
+    before = regions.before.links
+    for key in [key for key in before if key in drawn] + sorted(drawn.keys() - before.keys()):
+        own, (source, target, is_mention) = drawn[key], key
+        anaphor, antecedent = regions.mentions[source], is_mention and regions.mentions[target]
+        types = list(dict.fromkeys(value_of(a.label) for a in own if a.label != LINK))
+        if key not in before and target[0][0] >= source[-1][1]:
+            what = "links point forward, though an arrow should run from anaphor to antecedent"
+            remarks.add(what, own[0].place, loss=False)
+        span = None if is_mention else (target[0][0], target[-1][1])
+        # An arrow that was moved may still bear the score of its old place.
+        score = None if regions.is_ours else own[0].score
+        links = before.get(key) or [BridgingLink(anaphor, None, types, score, span)]
+        if set(types) != set(types_of(links)):
+            links = [replace(links[0], types=types)]
+        notes = "\n".join(arrow.note for arrow in own if arrow.note)
+        for link in links:
+            yield replace(
+                link,
+                anaphor=anaphor,
+                antecedent=antecedent or None,
+                antecedent_name=None if id(antecedent) in regrouped else link.antecedent_name,
+                extra={**link.extra, "note": notes} if notes else link.extra,
+            )
+
+
+def _splits(arrows: list[Arrow], regions: Regions) -> list[SplitAntecedent]:
+    splits: dict[Extent, SplitAntecedent] = {}
+    for arrow in arrows:
+        source, target = (regions.placed[id][0] for id in (arrow.source, arrow.target))
+        split = splits.setdefault(source, SplitAntecedent(regions.mentions[source], []))
+        split.antecedents.append(regions.mentions[target])
+    return list(splits.values())

@@ -1,0 +1,156 @@
+"""A text with labelled regions and arrows: what both tools hold, and how a document becomes it."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bridging_plugin.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.errors import warn
+from bridging_plugin.formats.annotation.labels import LINK, MENTION, SPAN, SPLIT, label_of
+from bridging_plugin.formats.entities import joined_parts
+from bridging_plugin.formats.losses import Losses
+
+Extent = tuple[Span, ...]
+
+
+@dataclass
+class Region:
+    id: str
+    fragments: list[Span]
+    """In characters."""
+    label: str = MENTION
+    attributes: dict[str, Any] = field(default_factory=dict)
+    place: str | None = None
+
+
+@dataclass
+class Arrow:
+    """From an anaphor's region to its antecedent's, by their ids."""
+
+    source: str
+    target: str
+    label: str
+    score: float | None = None
+    note: str | None = None
+    place: str | None = None
+
+
+@dataclass
+class Standoff:
+    id: str
+    text: str
+    regions: list[Region] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    chains: list[list[str]] = field(default_factory=list)
+    """Regions that corefer. Two chains with a region in common are one entity."""
+    sent: Document | None = None
+    """The document that we wrote for the tool, if we did."""
+    place: str | None = None
+
+
+class Remarks:
+    """What reading one file passed over or changed: a warning for each kind, with a count."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, bool]] = Counter()
+        self._places: dict[str, str | None] = {}
+
+    def add(self, what: str, place: str | None, *, loss: bool = True) -> None:
+        self._counts[what, loss] += 1
+        self._places.setdefault(what, place)
+
+    def report(self) -> None:
+        for (what, loss), count in self._counts.items():
+            warn(f"{what}: {count:,} in this file", self._places[what], loss=loss)
+
+
+class Grid:
+    """The tokens that can be selected, which are those with more than white space."""
+
+    def __init__(self, document: Document) -> None:
+        self._tokens, self._starts, self._ends = list[int](), list[int](), list[int]()
+        for index, (token, (start, end)) in enumerate(
+            zip(document.tokens, document.offsets, strict=True)
+        ):
+            if token.strip():
+                self._tokens.append(index)
+                self._starts.append(end - len(token.lstrip()))
+                self._ends.append(start + len(token.rstrip()))
+
+    def extent(self, fragments: Iterable[Span]) -> Extent:
+        """The tokens that the characters touch. Fragments with no token between them are joined."""
+        found = (self._touched(*fragment) for fragment in fragments if fragment[0] < fragment[1])
+        runs = sorted((first, last) for first, last in found if first < last)
+        joined = joined_parts(runs) or (runs and [(runs[0][0], max(last for _, last in runs))])
+        return tuple((self._tokens[first], self._tokens[last - 1] + 1) for first, last in joined)
+
+    def cuts_a_token(self, start: int, end: int) -> bool:
+        first, last = self._touched(start, end)
+        return first < last and (self._starts[first] < start or end < self._ends[last - 1])
+
+    def _touched(self, start: int, end: int) -> Span:
+        return bisect_right(self._ends, start), bisect_left(self._starts, end)
+
+
+class Shown:
+    """A document's mentions and links, by the tokens that a tool shows for them."""
+
+    def __init__(self, document: Document) -> None:
+        self.grid = Grid(document)
+        self._document = document
+        self.mentions: dict[Extent, Mention] = {}
+        for mention in document.mentions or ():
+            if extent := self.grid.extent(self.fragments(mention.extent)):
+                self.mentions.setdefault(extent, mention)
+        self.extent_of = {id(mention): extent for extent, mention in self.mentions.items()}
+        self.links: dict[tuple[Extent, Extent, bool], list[BridgingLink]] = {}
+        """By anaphor, antecedent, and whether that is a mention."""
+        for link in document.bridging or ():
+            anaphor, antecedent = map(self.extent_of.get, map(id, (link.anaphor, link.antecedent)))
+            if link.antecedent is None and link.antecedent_span is not None:
+                antecedent = self.grid.extent(self.fragments([link.antecedent_span]))
+            if anaphor and antecedent:
+                key = (anaphor, antecedent, link.antecedent is not None)
+                self.links.setdefault(key, []).append(link)
+
+    def fragments(self, extent: Iterable[Span]) -> list[Span]:
+        offsets = self._document.offsets
+        return [(offsets[start][0], offsets[end - 1][1]) for start, end in extent]
+
+
+def to_standoff(document: Document, unsafe: str, losses: Losses) -> Standoff:
+    """`unsafe` is a pattern for the characters that the tool's labels cannot have."""
+    shown, marked = Shown(document), Standoff(document.id, document.text, sent=document)
+    ids: dict[tuple[Extent, bool], str] = {}
+
+    def region(extent: Extent, is_mention: bool, label: str) -> str:
+        if (extent, is_mention) not in ids:
+            ids[extent, is_mention] = f"T{len(ids) + 1}"
+            marked.regions.append(Region(ids[extent, is_mention], shown.fragments(extent), label))
+        return ids[extent, is_mention]
+
+    own = {
+        id(m): region(extent, True, MENTION if m.status is None else label_of(m.status, unsafe))
+        for extent, m in shown.mentions.items()
+    }
+    for (anaphor, antecedent, is_mention), links in shown.links.items():
+        ends = ids[anaphor, True], region(antecedent, is_mention, SPAN)
+        for label in [label_of(name, unsafe) for name in types_of(links)] or [LINK]:
+            marked.arrows.append(Arrow(*ends, label, links[0].score))
+    for split in document.split_antecedents or ():
+        for part in split.antecedents:
+            if id(split.anaphor) in own and id(part) in own:
+                marked.arrows.append(Arrow(own[id(split.anaphor)], own[id(part)], SPLIT))
+    chains = ([own[id(m)] for m in cluster if id(m) in own] for cluster in document.clusters)
+    marked.chains = [chain for chain in chains if len(chain) > 1]
+    if len(own) < len(document.mentions or ()):
+        losses.note(document, "mentions that have no word of their own, or their links")
+    if any(link.context_entity is not None for link in document.bridging or ()):
+        losses.note(document, "links to the context, which is outside the text")
+    return marked
+
+
+def types_of(links: Iterable[BridgingLink]) -> list[str]:
+    return list(dict.fromkeys(name for link in links for name in link.types))
