@@ -1,0 +1,1 @@
+"""A second opinion: each link becomes a multiple-choice question for a language model."""
