@@ -130,20 +130,20 @@ class Encoder:
         return torch.stack([batch.at_words(hidden[layer]) for layer in self._layers], dim=1)
 
     def _run_cached(self, batch: Batch) -> Tensor:
-        top = self._frozen_depth
+        top, trainable = self._frozen_depth, self.settings.trainable
         frozen = sorted({layer for layer in self._layers if layer <= top})
+        bfloat16 = bool(trainable and trainable.mixed_precision) and has_bfloat16(batch.ids.device)
 
         def compute() -> dict[str, Tensor]:
             with passing_on(self._stack[top:]):
-                hidden = self._hidden_states(batch, bfloat16=False)
+                hidden = self._hidden_states(batch, bfloat16)
             # The trainable layers read every piece, the contexts' too.
             pieces = {"pieces": hidden[top]} if top < self._depth else {}
             return pieces | {str(layer): batch.at_words(hidden[layer]) for layer in frozen}
 
         key = [self.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
-        states = cached(key, compute, self.settings.cache, batch.ids.device)
-        if (trainable := self.settings.trainable) is not None:
-            bfloat16 = trainable.mixed_precision and has_bfloat16(batch.ids.device)
+        states = cached([*key, bfloat16], compute, self.settings.cache, batch.ids.device)
+        if trainable is not None:
             with giving(self._stack[:top], states["pieces"]):
                 hidden = self._hidden_states(batch, bfloat16)
             states |= {str(n): batch.at_words(hidden[n]) for n in self._layers if n > top}
