@@ -78,6 +78,10 @@ models = Registry(
         "constrained_mtl": "systems.constrained_mtl.annotator:MultiTaskAnnotator",
         "pseudo_sentence_is": "systems.pseudo_sentence.annotator:PseudoSentenceAnnotator",
         "rule_based": "systems.rules.annotator:RuleAnnotator",
+        "collective": "systems.status_baselines.collective:CollectiveAnnotator",
+        "cascade_collective": "systems.status_baselines.collective:CascadeCollectiveAnnotator",
+        "incremental_lstm": "systems.status_baselines.incremental:IncrementalAnnotator",
+        "rules_svm": "systems.status_baselines.rules_svm:RulesSvmAnnotator",
     },
 )
 heads = Registry("head")

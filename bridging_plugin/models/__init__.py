@@ -6,7 +6,13 @@ Importing this package makes every type in `registry.models` an AllenNLP model, 
 from allennlp.models import Model
 
 from bridging_plugin import registry
-from bridging_plugin.models import cascade, constrained_mtl, pseudo_sentence_is, rule_based
+from bridging_plugin.models import (
+    cascade,
+    constrained_mtl,
+    pseudo_sentence_is,
+    rule_based,
+    status_baselines,
+)
 from bridging_plugin.models.base import AnnotatorModel
 
 _OWN = (
@@ -14,6 +20,9 @@ _OWN = (
     constrained_mtl.ConstrainedMtl,
     pseudo_sentence_is.PseudoSentenceModel,
     rule_based.RuleBasedModel,
+    status_baselines.Collective,
+    status_baselines.IncrementalLstmModel,
+    status_baselines.RulesSvm,
 )
 
 

@@ -3,12 +3,14 @@
 import argparse
 import logging
 from pathlib import Path
+from typing import Optional
 
 from bridging_plugin.cluster.connection import add_ray_argument
 from bridging_plugin.command_line import at_least
 
 
-def add_run_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, seeds: Optional[int]) -> None:
+    """`seeds` is the default of `--seeds`, or `None` for a command without that flag."""
     parser.add_argument(
         "-s",
         "--serialization-dir",
@@ -18,7 +20,8 @@ def add_run_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
     parser.add_argument(
         "-o", "--overrides", default="", help="changes to the config, as for `allennlp train`"
     )
-    parser.add_argument("--seeds", type=at_least(1), default=seeds, help="how many seeds")
+    if seeds is not None:
+        parser.add_argument("--seeds", type=at_least(1), default=seeds, help="how many seeds")
     parser.add_argument(
         "--jobs", type=at_least(1), help="runs at a time (default: 1; on Ray, as many as fit)"
     )

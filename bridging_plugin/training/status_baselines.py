@@ -22,7 +22,7 @@ from bridging_plugin.locations import open_output
 from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
-from bridging_plugin.training.experiments import Outcome, load_config, plan
+from bridging_plugin.training.experiments import Outcome, Run, load_config, plan
 
 BASELINES: dict[str, Callable[[], Any]] = {
     "majority": lambda: DummyClassifier(strategy="most_frequent"),
@@ -90,17 +90,22 @@ class StatusBaselines(Subcommand):
         return subparser
 
 
+def label_held_out(name: str, run: Run) -> None:
+    """Fit the baseline `name` to the run's training data, and write the run's predictions."""
+    reader = DatasetReader.from_params(Params(run.config["dataset_reader"]).duplicate())
+    training = reader.documents(run.config["train_data_path"])
+    run.folder.mkdir(parents=True, exist_ok=True)
+    with open_output(str(run.predictions_file)) as stream:
+        write_documents(fit_and_label(name, training, run.gold()), stream, "jsonl")
+
+
 def score_baselines(config: dict[str, Any], folder: Path, split: str) -> dict[str, Outcome]:
     """Each baseline over the config's folds. Predictions lie as those of `cross-validate` do."""
     outcomes = {}
     for name in BASELINES:
         runs = plan(config, folder / name, 1, split)
         for run in runs:
-            reader = DatasetReader.from_params(Params(run.config["dataset_reader"]).duplicate())
-            training = reader.documents(run.config["train_data_path"])
-            run.folder.mkdir(parents=True, exist_ok=True)
-            with open_output(str(run.predictions_file)) as stream:
-                write_documents(fit_and_label(name, training, run.gold()), stream, "jsonl")
+            label_held_out(name, run)
         outcomes[name] = Outcome.of(runs)
     return outcomes
 

@@ -3,7 +3,7 @@
 import json
 import statistics
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Optional
 
@@ -61,7 +61,7 @@ def table(reports: Mapping[str, Report], columns: Sequence[str]) -> str:
     """Markdown, in percent: mean ± deviation over seeds [95% interval over documents]."""
     tested = any(row.get("p_values") for row in reports.values())
     header = ["", *columns, *(["p, recognition", "p, resolution"] if tested else [])]
-    rows = [header, ["---"] * len(header)]
+    rows = []
     for name, row in reports.items():
         if row["failures"]:
             cells = ["FAILED"]
@@ -69,6 +69,11 @@ def table(reports: Mapping[str, Report], columns: Sequence[str]) -> str:
             cells = [_cell(row, column) for column in columns]
             cells += [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in row["p_values"].values()]
         rows.append([name, *cells, *[""] * (len(header) - len(cells) - 1)])
+    return markdown(header, rows)
+
+
+def markdown(header: list[str], body: Iterable[list[str]]) -> str:
+    rows = [header, ["---"] * len(header), *body]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 

@@ -58,6 +58,13 @@ local on(corpus, size) =
   switchboard:: on(corpora.switchboard, 'large'),
   gumbridge:: on(corpora.gumbridge, 'small'),
 
+  // The data and splits alone, of the corpus that BRIDGING_CORPUS names.
+  data:: choose('BRIDGING_CORPUS', {
+    isnotes: corpora.isnotes(dev=false),
+    switchboard: corpora.switchboard,
+    gumbridge: corpora.gumbridge,
+  }, 'isnotes'),
+
   // The config of the corpus that BRIDGING_CORPUS names, with other parts in its pseudo sentences.
   ablation(input)::
     choose('BRIDGING_CORPUS', {

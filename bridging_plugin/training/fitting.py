@@ -1,0 +1,46 @@
+"""The `fit` trainer, for models that learn from all their documents at once."""
+
+from pathlib import Path
+from typing import Any, Optional
+
+import torch
+from allennlp.data import DataLoader
+from allennlp.models import Model
+from allennlp.training import Trainer, util
+
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.models.status_baselines import FittedModel
+
+
+@Trainer.register("fit")
+class FitTrainer(Trainer):
+    """Fits the model on the CPU, and scores it on any validation data. It takes no settings."""
+
+    def __init__(
+        self,
+        serialization_dir: str,
+        model: Model,
+        data_loader: DataLoader,
+        validation_data_loader: Optional[DataLoader] = None,
+    ) -> None:
+        super().__init__(serialization_dir, cuda_device=-1)
+        if not isinstance(model, FittedModel):
+            raise BridgingError(
+                "the fit trainer is only for collective, cascade_collective and rules_svm models"
+            )
+        self.model = model
+        self._training, self._validation = data_loader, validation_data_loader
+        self._weights = Path(serialization_dir) / "best.th"
+
+    def train(self) -> dict[str, Any]:
+        instances = self._training.iter_instances()
+        with self.model.annotator.step(cached=True):
+            self.model.annotator.fit([instance["documents"].metadata for instance in instances])
+        torch.save(self.model.state_dict(), self._weights)
+        if self._validation is None:
+            return {}
+        scores = util.evaluate(self.model, self._validation)
+        return {f"best_validation_{name}": value for name, value in scores.items()}
+
+    def get_best_weights_path(self) -> Optional[str]:
+        return str(self._weights) if self._weights.exists() else None

@@ -1,0 +1,40 @@
+import pytest
+
+from bridging_plugin.document import Document, Mention
+from bridging_plugin.training.status_table import compare_statuses, status_table
+
+
+def eight_documents(*statuses):
+    mentions = [Mention(i, i + 1, status=status) for i, status in enumerate(statuses)]
+    return [Document(str(number), [list("abcd")], mentions=mentions) for number in range(8)]
+
+
+@pytest.fixture(scope="module")
+def reports():
+    gold = eight_documents("new", "new", "old", "bridging")
+    systems = {"A": eight_documents("new", "new", "old", "new"), "B": gold[::-1]}
+    return compare_statuses(gold, systems)
+
+
+def test_p_values_count_the_swaps_that_keep_the_gap(reports):
+    # B wins one mention in each document, so only swapping all eight or none keeps the gap.
+    p = 2 / 2**8
+    assert "p_values" not in reports["A"]
+    by_class = {"bridging": p, "new": p, "old": 1}
+    assert reports["B"]["p_values"] == {"mention": p, "document": p, "status": by_class}
+
+
+def test_the_table(reports):
+    lines = status_table(reports).partition("\n\n")[0].splitlines()
+    rows = {row[0]: row[1:] for row in ([c.strip() for c in x.split("|")[1:-1]] for x in lines)}
+    perfect = "100.0 / 100.0 / 100.0"
+    assert list(rows)[2] == "new"
+    assert rows["new"] == ["16", "66.7 / 100.0 / 80.0", f"{perfect}*"]
+    assert rows["old"] == ["8", perfect, perfect]
+    assert rows["bridging"] == ["8", "0.0 / 0.0 / 0.0", f"{perfect}*"]
+    assert rows["Accuracy"] == ["32", "75.0", "100.0"]
+    assert rows["p, swaps per document"] == ["", "", "0.0078"]
+
+
+def test_one_system_has_no_tests(reports):
+    assert "swaps" not in status_table({"A": reports["A"]})
