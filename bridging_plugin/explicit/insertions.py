@@ -126,6 +126,8 @@ class Writer:
         if anaphor.text.lower() in _IDIOMS:
             return None
         name, core = referent.name, words[: core_end(words)]
+        if words[len(core) :] in (["earlier"], ["later"]):
+            core = words
         text = self._spelt_out(name)
         said = {word.lower() for word in words} | lexicon.DETERMINERS
         if said.issuperset(text.lower().split()):  # "another boat [besides the boat]"

@@ -113,9 +113,10 @@ class Names:
         text = text.removesuffix("'s").removesuffix("’s") or text
         opens = self._has_needless_capital(words[:core], mention)
         head = guess_head(words)
+        in_name = noun.isupper() or (core > 1 and noun.istitle())  # "Nova One"
         if core == 1 and noun.lower() in PRONOUNS and noun not in ("US", "IT", "WHO"):
             kind = Kind.PRONOUN
-        elif noun.lower() in _VAGUE and not noun.isupper() and "of" not in words:
+        elif noun.lower() in _VAGUE and not in_name and "of" not in words:
             kind = Kind.VAGUE
         elif not words[head].islower() and words[head][:1].isalpha() and (head or not opens):
             kind = Kind.PROPER

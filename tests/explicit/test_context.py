@@ -110,11 +110,11 @@ def test_json_holds_it_all_and_can_be_predicted_again(resolver, review):
 
 
 @pytest.mark.parametrize("format", list(WRITABLE))
-def test_every_writer_shows_the_context_or_says_that_it_cannot(review, format):
-    stream = io.StringIO()
+def test_every_writer_shows_the_context_or_says_that_it_cannot(review, format, tmp_path):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        write_documents([review], stream, format)
-    assert "kettle" in stream.getvalue() or any("context" in str(w.message) for w in caught)
+        write_documents([review], tmp_path / "out", format)
+    written = "".join(file.read_text() for file in tmp_path.rglob("*") if file.is_file())
+    assert "kettle" in written or any("context" in str(w.message) for w in caught)
 
 
 def test_the_table_gives_the_context_no_offsets(review):

@@ -75,10 +75,10 @@ def test_white_space_tokens_are_kept_and_change_no_link(nlp, data):
 def test_pipe_hands_the_resolver_whole_batches(nlp, monkeypatch):
     sizes, pipe = [], Resolver.pipe
 
-    def counting(resolver, documents):
+    def counting(resolver, documents, **options):
         documents = list(documents)
         sizes.append(len(documents))
-        return pipe(resolver, documents)
+        return pipe(resolver, documents, **options)
 
     monkeypatch.setattr(Resolver, "pipe", counting)
     docs = list(nlp.pipe(TEXTS, batch_size=3))

@@ -96,7 +96,8 @@ def _config(statuses: list[str], types: list[str]) -> str:
     spans = SubElement(view, "Labels", name="status", toName="text")
     for label, colour in labels.colours([*statuses, labels.MENTION, labels.SPAN]).items():
         SubElement(spans, "Label", value=label, background=colour)
-    SubElement(SubElement(view, "View", style="line-height: 3"), "Text", name="text", value="$text")
+    SubElement(view, "Style").text = "[class*=richtext] { line-height: 3.2 }"  # Room for arrows.
+    SubElement(view, "Text", name="text", value="$text")
     relations = SubElement(view, "Relations")
     for label in [*types, labels.LINK, labels.COREFERENCE, labels.SPLIT, labels.PART]:
         SubElement(relations, "Relation", value=label)

@@ -57,10 +57,10 @@ def test_it_learns_that_a_repeated_noun_is_old(name):
 @pytest.mark.parametrize(("joint", "outer"), [(True, ["syntactic", "new"]), (False, ["new"] * 2)])
 def test_only_joint_inference_passes_a_childs_class_to_its_parent(joint, outer):
     # The outer mentions' own features are the same, whether or not their child is old.
-    known = "[a hut] fell | [a war in [a hut]] grew"
-    unknown = "[a hut fire] fell | [a war in [a hut]] grew"
-    documents = [labelled(known, "new", "old", "syntactic")] * 5
-    documents += [labelled(unknown, "new", "new", "new")] * 8
+    known = "[a hut] fell | [a war in [a hut]] grew ,/, [it/PRP] said"
+    unknown = "[a hut fire] fell | [a war in [a hut]] grew ,/, [it/PRP] said"
+    documents = [labelled(known, "new", "old", "syntactic", "old")] * 5
+    documents += [labelled(unknown, "new", "new", "new", "old")] * 8
     annotator = fitted(documents, type="collective", joint=joint, cost=10)
     assert [statuses(annotator, notation)[2] for notation in (known, unknown)] == outer
 
