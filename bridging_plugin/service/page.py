@@ -17,4 +17,5 @@ def front(model: str) -> str:
 
 
 def result(document: Document) -> str:
-    return _TEMPLATES.get_template("result.html").render(viewer=fragment(document))
+    template = _TEMPLATES.get_template("result.html")
+    return template.render(viewer=fragment(document), explicit=document.explicit_text())

@@ -8,7 +8,7 @@ from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import write_documents
 
-MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html"}
+MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html", "explicit": "text/plain"}
 
 
 def read(body: bytes) -> Document:

@@ -37,6 +37,7 @@ def test_a_text_is_drawn_and_the_next_replaces_it(visit, service):
     assert texts(page, "p > b") == ["<toy>"]
     submit(page, "the boat lost the mast")
     assert labels(page) == ["entity-meronomy 0.99"]
+    assert texts(page, "#explicit") == ["the boat lost the mast [of the boat]"]
     assert page.locator(".bv-text").evaluate(FAULTS) == []
     mention(page, "the mast").click()
     assert card(page)["Links"].startswith("the mast → the boat")

@@ -21,6 +21,11 @@ def test_a_record_comes_back_annotated_with_its_own_keys(service):
     assert (link.anaphor.start_char, link.anaphor.text) == (14, "its mast")
 
 
+def test_the_answer_can_be_the_explicit_text(service):
+    response = service.client.post("/predict?to=explicit", json={"text": "the boat lost the mast"})
+    assert response.text == "the boat lost the mast [of the boat]\n"
+
+
 def test_a_file_as_an_editor_saves_it_gives_the_same_answer(service):
     saved = json.dumps({"text": TEXT}, indent=2).replace("\n", "\r\n").encode("utf-8-sig")
     form = {"content-type": "application/x-www-form-urlencoded"}  # What `curl -d` says.
