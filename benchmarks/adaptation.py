@@ -1,69 +1,104 @@
-"""What `adapt.jsonnet` gains on a genre that the model has never seen.
+"""What `adapt.jsonnet` gains under other guidelines, and what corrections cost elsewhere.
 
-    python benchmarks/adaptation.py data/gumbridge runs/adaptation [--annotation gum/dep]
+    python benchmarks/adaptation.py data/arrau/ARRAU2.1_Pear_Stories.zip data/gumbridge/dev RUNS
 
-It trains `fast.jsonnet` without the genre, adapts that model to the genre's first few training
-documents, and compares the two from tokens on its other train and dev documents. It resumes.
+All scores are from tokens. The same command resumes after a stop.
 """
 
 import argparse
-import os
+import json
+import random
+from dataclasses import replace
 from pathlib import Path
+from statistics import mean, stdev
 
-from bridging_plugin import Document
-from bridging_plugin.cli.main import main as bridging
+from bridging_plugin import BridgingLink, Document, Resolver
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.locations import open_output
 from bridging_plugin.runs import train
+from bridging_plugin.scoring import count_document, pool
+from bridging_plugin.scoring.measures import headline
+from bridging_plugin.training.corrections import disagreements
 from bridging_plugin.training.experiments import load_config
+from bridging_plugin.training.tables import markdown
 
-CONFIGS = Path(__file__).parent.parent / "training_config"
-
-
-def save(documents: list[Document], file: Path) -> str:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with open_output(str(file)) as stream:
-        write_documents(documents, stream, "jsonl")
-    return str(file)
+CONFIG = Path(__file__).parent.parent / "training_config/adapt.jsonnet"
+MEASURES = {"recognition": "Recognition F", "resolution": "Resolution F", "conll": "CoNLL"}
+SIZES, SEEDS = (2, 5, 10), (1, 2, 3)
 
 
-def adapt_and_compare(base: Path, own: list[Document], count: int, folder: Path) -> None:
-    os.environ["BRIDGING_DATA"] = save(own[:count], folder / "few.jsonl")
-    gold, config = save(own[count:], folder / "rest.jsonl"), load_config(CONFIGS / "adapt.jsonnet")
-    config["model"]["base"] = str(base)
-    outputs = [str(folder / f"{name}.jsonl") for name in ("before", "after")]
-    for archive, output in zip((base, train(config, folder / "adapted")), outputs, strict=True):
-        print(f"\n== {output}")
-        bridging(["predict", gold, "--model", str(archive), "-o", output])
-        bridging(["score", gold, output])
-    for metric in ("recognition", "resolution", "is_accuracy", "conll"):
-        bridging(["compare", gold, *outputs, "--metric", metric, "--swap", "document"])
+def adapt(base: str, documents: list[Document], seed: int, folder: Path) -> Resolver:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    write_documents(documents, data := folder.with_suffix(".jsonl"), "jsonl")
+    overrides = json.dumps({"model.base": base})
+    config = load_config(CONFIG, overrides, BRIDGING_DATA=str(data))
+    config |= dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
+    return Resolver.load(train(config, folder, folder.with_suffix(".log")))
+
+
+def score(resolver: Resolver, gold: list[Document]) -> list[float]:
+    counts = pool(map(count_document, gold, resolver.pipe(gold)))
+    return [100 * headline(name, counts) for name in MEASURES]
+
+
+def shown(scores: list[float]) -> list[str]:
+    return [f"{value:.1f}" for value in scores]
+
+
+def learning_curve(base: str, corpus: list[Document], folder: Path) -> str:
+    """Every second document is for scoring. Each seed draws its own from the others."""
+    available, gold = corpus[::2], corpus[1::2]
+    rows = [["0", *shown(score(Resolver.load(base), gold))]]
+    for size in SIZES:
+        samples = {seed: random.Random(seed).sample(available, size) for seed in SEEDS}
+        runs = [
+            score(adapt(base, own, seed, folder / f"curve-{size}-{seed}"), gold)
+            for seed, own in samples.items()
+        ]
+        columns = zip(*runs, strict=True)
+        rows.append([str(size), *(f"{mean(own):.1f} ± {stdev(own):.1f}" for own in columns)])
+    return markdown(["Documents", *MEASURES.values()], rows)
+
+
+def with_three_deleted(gold: Document, predicted: Document) -> Document:
+    wrong = sorted(disagreements(gold, predicted))
+    by_span = {(k.anaphor.start, k.anaphor.end): k for k in predicted.bridging}
+    deleted = random.Random(0).sample([span for span in wrong if span in by_span], 3)
+    return replace(predicted, bridging=[k for span, k in by_span.items() if span not in deleted])
+
+
+def with_gold_links(gold: Document, predicted: Document) -> Document:
+    own = {mention.extent: mention for mention in predicted.mentions}
+    ends = ((k.anaphor.extent, k.antecedent_extent, k.types) for k in gold.bridging)
+    links = [BridgingLink(own[a], own[b], types) for a, b, types in ends if a in own and b in own]
+    return replace(predicted, bridging=links)
+
+
+def corrections(base: str, corpus: list[Document], folder: Path) -> str:
+    """The links of three predictions are corrected, and their statuses left as they were."""
+    own, resolver = corpus[2::10], Resolver.load(base)
+    rest = [document for number, document in enumerate(corpus) if number % 10 != 2]
+    predicted = list(resolver.pipe(own))
+    rows = [["None", "", *shown(score(resolver, rest))]]
+    for name, change in (("Nine links deleted", with_three_deleted), ("All", with_gold_links)):
+        corrected = list(map(change, own, predicted))
+        adapted = adapt(base, corrected, 1, folder / change.__name__)
+        made = list(map(disagreements, corrected, predicted))
+        held = map(set.difference, made, map(disagreements, corrected, adapted.pipe(corrected)))
+        share = f"{sum(map(len, held))} of {sum(map(len, made))}"
+        rows.append([name, share, *shown(score(adapted, rest))])
+    return markdown(["Corrections", "That hold", *MEASURES.values()], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("other", help="twenty documents under other guidelines")
+    parser.add_argument("dev", help="thirty under the base's own")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--genre", default="conversation")
-    parser.add_argument("--documents", type=int, default=5, help="how many to adapt to")
-    parser.add_argument("--annotation", help="also adapt to this corpus's view of those documents")
-    parser.add_argument("-o", "--overrides", default="", help="changes to fast.jsonnet")
+    parser.add_argument("--base", default="fast")
     arguments = parser.parse_args()
-    folder, genre, count = arguments.folder, f"_{arguments.genre}_", arguments.documents
-
-    training, dev = (list(read_documents(arguments.corpus / part)) for part in ("train", "dev"))
-    own = [document for document in training + dev if genre in document.id]
-    if len(own) <= count:
-        parser.error(f"the corpus has {len(own)} documents of the genre {arguments.genre!r}")
-    others = save([d for d in training if genre not in d.id], folder / "others.jsonl")
-    config = load_config(CONFIGS / "fast.jsonnet", arguments.overrides)
-    config |= {"corpora": {}, "dataset_reader": {"type": "bridging_documents"}}
-    base = train(config | {"train_data_path": others}, folder / "base")
-
-    adapt_and_compare(base, own, count, folder / "same-annotation")
-    if arguments.annotation:
-        by_id = {d.id: d for d in read_documents(arguments.annotation) if genre in d.id}
-        adapt_and_compare(base, [by_id[d.id] for d in own], count, folder / "other-annotation")
+    for experiment, path in ((corrections, arguments.dev), (learning_curve, arguments.other)):
+        corpus = sorted(read_documents(path), key=lambda document: document.id)
+        print(experiment(arguments.base, corpus, arguments.folder), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,11 @@ local data = (import 'lib/environment.libsonnet').get(
 );
 
 {
-  type: 'checked',
+  type: 'adaptation',
+  // The share of your documents on which the threshold is fitted and the gain is measured.
+  held_out: 0.2,
+  // After training, the most passes over your documents to mend the links that are still wrong.
+  correction_passes: 16,
   corpora: { BRIDGING_DATA: data },
   dataset_reader: { type: 'bridging_documents' },
   train_data_path: data,
@@ -28,6 +32,8 @@ local data = (import 'lib/environment.libsonnet').get(
     },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 2 },
     grad_norm: 5.0,
+    // The encoder's adapters stay as they are, so each text is encoded only once.
+    no_grad: ['[.]tuned[.]'],
     run_confidence_checks: false,
   },
 }

@@ -116,5 +116,5 @@ def _write_table(rows: list[tuple[str, str, Pair]], examples: int, stream: TextI
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     aligners = (str.ljust, str.ljust, str.rjust, str.rjust, str.ljust, str.ljust)
     for line in lines:
-        cells = (align(*cell) for align, *cell in zip(aligners, line, widths, strict=True))
+        cells = (align(own, n) for align, own, n in zip(aligners, line, widths, strict=True))
         stream.write("  ".join(cells).rstrip() + "\n")

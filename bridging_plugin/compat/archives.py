@@ -19,6 +19,9 @@ from allennlp.models import Model, archival
 _archive_model = archival.archive_model
 _load_model = archival._load_model
 
+FITTED = "fitted.json"
+"""In a run's folder: settings that the run fitted, by block, which the archive's model takes."""
+
 _REMEDY = "Copy it again, or make it again with `allennlp train`"
 
 
@@ -63,12 +66,12 @@ def _load_model_or_explain(*arguments: Any) -> Model:
         raise ConfigurationError(f"the archive is damaged ({cause}). {_REMEDY}") from error
 
 
-def _portable_archive(*arguments: Any, **options: Any) -> str:
+def _portable_archive(serialization_dir: str, *arguments: Any, **options: Any) -> str:
     """Archive as AllenNLP does; then, for our models, take out local paths and file owners.
 
     The run's own `config.json` keeps its paths, which `--recover` compares.
     """
-    path = Path(_archive_model(*arguments, **options))
+    path = Path(_archive_model(serialization_dir, *arguments, **options))
     draft = path.with_suffix(".part")
     with tarfile.open(path) as source:
         config = json.loads(_content(source, archival.CONFIG_NAME))
@@ -78,7 +81,11 @@ def _portable_archive(*arguments: Any, **options: Any) -> str:
         )
         if not hasattr(model_class, "archived_block"):
             return str(path)
-        config = _without_paths({**config, "model": model_class.archived_block(block)})
+        block = model_class.archived_block(block)
+        if (fitted := Path(serialization_dir, FITTED)).exists():
+            for key, values in json.loads(fitted.read_bytes()).items():
+                block[key] = (block.get(key) or {}) | values
+        config = _without_paths({**config, "model": block})
         with tarfile.open(draft, "w:gz") as target:
             for member in source:
                 if member.isfile() and not member.name.endswith(".lock"):

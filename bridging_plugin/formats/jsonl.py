@@ -291,7 +291,7 @@ def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
         "antecedent": None if link.antecedent is None else index[id(link.antecedent)],
         "types": link.types,
     }
-    optional = {
+    optional: dict[str, Any] = {
         "antecedent_span": link.antecedent_span and list(link.antecedent_span),
         "context_entity": link.context_entity,
         "score": link.score,

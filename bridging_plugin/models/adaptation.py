@@ -23,6 +23,10 @@ _LABEL_LAYERS = ("status", "link_type", "entity_type")
 _MAY_BE_ADDED = ("tuned.", "heads.")
 
 
+def is_label_layer(weight_name: str) -> bool:
+    return weight_name.split(".")[-2] in _LABEL_LAYERS
+
+
 class BaseModel:
     """`source` is `fast`, `best`, an archive, or a whole config, which is trained first."""
 

@@ -142,11 +142,19 @@ class Encoder:
             return pieces | {str(layer): batch.at_words(hidden[layer]) for layer in frozen}
 
         key = [self.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
-        states = cached([*key, bfloat16], compute, self.settings.cache, batch.ids.device)
-        if trainable is not None:
+        key.append(bfloat16)
+        states = cached(key, compute, self.settings.cache, batch.ids.device)
+
+        def compute_top() -> dict[str, Tensor]:
             with giving(self._stack[:top], states["pieces"]):
                 hidden = self._hidden_states(batch, bfloat16)
-            states |= {str(n): batch.at_words(hidden[n]) for n in self._layers if n > top}
+            return {str(n): batch.at_words(hidden[n]) for n in self._layers if n > top}
+
+        if trainable is not None and self.tuned.are_fixed():
+            key += [self._layers, self.tuned.digest()]
+            states |= cached(key, compute_top, self.settings.cache, batch.ids.device)
+        elif trainable is not None:
+            states |= compute_top()
         return torch.stack([states[str(layer)] for layer in self._layers], dim=1)
 
     def _hidden_states(self, batch: Batch, bfloat16: bool) -> Sequence[Tensor]:

@@ -16,7 +16,7 @@ class TrainableSettings(Settings):
     rank: PositiveInt | None = 16
     """Of the adapters on those layers' linear maps. `None` trains the layers whole."""
     mixed_precision: bool = False
-    """Train those layers in bfloat16, on a device that has it."""
+    """Run the encoder in bfloat16 during training, on a device that has it."""
 
 
 class EncoderSettings(Settings):

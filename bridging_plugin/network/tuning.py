@@ -4,10 +4,12 @@ These modules hold only the trained weights, so only those reach optimizers and 
 name starts with its layer's number, the first being 1.
 """
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from safetensors.torch import save
 from torch import nn
 
 from bridging_plugin.errors import BridgingError
@@ -20,6 +22,13 @@ class TunedWeights(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.weights = nn.ParameterDict()
+
+    def are_fixed(self) -> bool:
+        """As under the trainer's `no_grad`. The states of their layers can then be cached too."""
+        return not any(weight.requires_grad for weight in self.parameters())
+
+    def digest(self) -> str:
+        return hashlib.sha256(save(self.state_dict())).hexdigest()
 
     def attach(self) -> None:
         """Make the encoder follow these weights as they learn."""

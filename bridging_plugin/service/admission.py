@@ -32,7 +32,8 @@ class Gate:
             raise Refusal(503, cause)
         self.queue += 1
         # After the body, all that can be received is the news that the client has left.
-        working, leaving = asyncio.ensure_future(work(body)), asyncio.create_task(request.receive())
+        working = asyncio.ensure_future(work(body))
+        leaving = asyncio.ensure_future(request.receive())
         try:
             await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
             if not working.done():

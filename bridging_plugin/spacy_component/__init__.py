@@ -4,6 +4,8 @@ spaCy imports this package, through an entry point, whenever it makes any pipeli
 registers the factory and the extensions of `Doc`, and the rest waits until a pipeline asks for it.
 """
 
+from typing import Any
+
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
@@ -12,11 +14,12 @@ from bridging_plugin.spacy_component.annotations import read_document, read_link
 
 
 def _register(force: bool) -> None:
-    for name, options in {
+    extensions: dict[str, dict[str, Any]] = {
         "bridging": {"getter": read_links},
         "bridging_document": {"getter": read_document},
         "bridging_context": {"default": None},
-    }.items():
+    }
+    for name, options in extensions.items():
         if force or not Doc.has_extension(name):
             Doc.set_extension(name, force=True, **options)
 

@@ -1,6 +1,5 @@
 """A context, from the resolver to every writer and the scorer."""
 
-import io
 import json
 import warnings
 from dataclasses import replace

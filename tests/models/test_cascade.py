@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from bridging_plugin import BridgingError, Document, Mention, Resolver
 from bridging_plugin.archive import read_archive
 from bridging_plugin.cli.main import main
+from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
 from tests.conftest import ROOT
@@ -17,6 +18,7 @@ from tests.test_resolver import assert_same
 from tests.tiny import cascade_config
 
 PASSAGES = "bridging_plugin.systems.cascade.passages"
+NO_TRAINING = {"trainer.optimizer": {"type": "sgd", "lr": 0}, "trainer.num_epochs": 1}
 
 
 @pytest.fixture(scope="module")
@@ -171,7 +173,7 @@ class TestAdaptation:
 
     def test_without_learning_it_is_the_base(self, adapt, resolver, gold):
         # One document has fewer labels than the base, and counts them in another order.
-        adapted = adapt([to_json(gold[1])], {"trainer.optimizer": {"type": "sgd", "lr": 0}})
+        adapted = adapt([to_json(gold[1])], NO_TRAINING)
         assert "base" not in read_archive(adapted).config["model"]
         # The tiny base has seen too few tokens for its input statistics to be fixed yet.
         result, expected = Resolver.load(adapted)(gold[0]), resolver(gold[0])
@@ -207,6 +209,34 @@ class TestAdaptation:
         assert link.anaphor.extent == last.extent
         assert first.extent in [m.extent for m in result.clusters[link.antecedent.entity]]
         assert len(result.mentions) >= 0.8 * len(before.mentions)
+
+    def test_a_deleted_and_a_moved_link_hold_against_stale_statuses(
+        self, adapt, resolver, gold, tmp_path
+    ):
+        document = resolver(gold[0])
+        deleted, *_, moved = document.bridging
+        document.bridging.remove(deleted)
+        moved.antecedent = next(m for m in document.mentions if m.entity != moved.antecedent.entity)
+        with pytest.warns(BridgingWarning, match="a bridging status but no link"):
+            result = Resolver.load(adapt([to_json(document)], NO_TRAINING))(gold[0])
+        links = {k.anaphor.extent: k.antecedent.entity for k in result.bridging}
+        assert links == {k.anaphor.extent: k.antecedent.entity for k in document.bridging}
+        metrics = json.loads((tmp_path / "run/metrics.json").read_text())
+        assert (metrics["corrections"], metrics["corrections_held"]) == (2, 2)
+
+    def test_the_trial_scores_what_it_never_saw_and_its_threshold_is_archived(
+        self, adapt, gold, tmp_path, monkeypatch
+    ):
+        monkeypatch.setattr("bridging_plugin.training.adaptation.best_threshold", lambda *_: 0.33)
+        records = [to_json(document) for document in gold]
+        for record in records:
+            record["bridging"].pop()
+        archive = adapt(records, NO_TRAINING)
+        metrics = json.loads((tmp_path / "run/metrics.json").read_text())
+        # The model that is kept follows both deletions. The trial's cannot know of the second.
+        assert metrics["corrections_held"] == 2
+        assert metrics["held_out_resolution_before"] < 1 > metrics["held_out_resolution_after"]
+        assert read_archive(archive).config["model"]["decoding"]["threshold"] == 0.33
 
     def test_a_base_of_another_type_is_refused(self, adapt, gold, tiny_archive):
         with pytest.raises(SystemExit, match="is a constrained_mtl model"):

@@ -49,8 +49,8 @@ def _values(source: Source, on_error: OnError) -> list[Any]:
         value = pydantic_core.from_json(content) if content.strip() else []
     except ValueError as error:
         source.records += 1
-        own = isinstance(error, InputError)
-        report(error if own else InputError(f"not valid JSON: {error}", source.name), on_error)
+        invalid = InputError(f"not valid JSON: {error}", source.name)
+        report(error if isinstance(error, InputError) else invalid, on_error)
         return []
     return value if isinstance(value, list) else [value]
 

@@ -50,7 +50,7 @@ def _called_for(was: _Facts | None, now: _Facts) -> str | None:
 
 
 def _facts(document: Document) -> dict[tuple[Span, ...], _Facts]:
-    types = defaultdict(list)
+    types = defaultdict[int, list[str]](list)
     for link in document.bridging or ():
         types[id(link.anaphor)] += link.types or [""]
 

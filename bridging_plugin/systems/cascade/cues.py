@@ -71,7 +71,7 @@ class Cues:
             return Cue((key := speaker.casefold(),), True, (("speaker", key),))
         words = self._tokens[start : min(end, start + 2 * _LONGEST_NAME)]
         name = _name(words)
-        keys = (" ".join(name).casefold(),) if name else ()
+        keys: tuple[str, ...] = (" ".join(name).casefold(),) if name else ()
         if is_person and len(name) > 1:
             keys += (name[-1].casefold(),)
         binding = len(name) > 1 or (is_person and not self._speakers.isdisjoint(keys))

@@ -3,7 +3,7 @@
 They apply in training and in decoding, read predicted scores only, and pass gradients.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -79,7 +79,8 @@ def constrain(settings: ConstraintSettings, seen: Evidence) -> Evidence:
                 # Clamping also keeps P5 from rewarding bridging once P2 has lowered the dummy.
                 penalty = torch.zeros_like(scores)
                 penalty[:, slice(1) if options == "dummy" else slice(1, None)] = amount.relu()
-                seen = seen._replace(**{task: _lowered(scores, gamma * penalty, settings.hard)})
+                lowered: Any = {task: _lowered(scores, gamma * penalty, settings.hard)}
+                seen = seen._replace(**lowered)
     return seen
 
 

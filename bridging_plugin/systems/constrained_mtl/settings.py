@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from pydantic import (
     ConfigDict,
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
@@ -55,7 +56,7 @@ class ConstraintSettings(Settings):
     """Each registered constraint's hardness coefficient, gamma. Zero switches it off."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, NonNegativeFloat]
+    __pydantic_extra__: dict[str, NonNegativeFloat] = Field(init=False)
 
     p1: NonNegativeFloat = 0.5
     p2: NonNegativeFloat = 0.05

@@ -1,0 +1,116 @@
+"""Where a user's links differ from a model's, and how the model is brought to follow them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from math import log, sqrt
+from statistics import mean
+
+import torch
+from torch import Tensor, nn
+
+from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.scoring import ScoreSettings, pool
+from bridging_plugin.scoring.counts import count_layer
+from bridging_plugin.scoring.matching import Matching
+from bridging_plugin.scoring.measures import headline
+from bridging_plugin.spelling import plain_document
+from bridging_plugin.systems.cascade.annotator import CascadeAnnotator
+from bridging_plugin.systems.cascade.margins import Wanted, shortfalls
+
+THRESHOLDS = [step / 40 for step in range(1, 33)]
+FEWEST_LINKS = 10
+"""Fewer say too little about a threshold."""
+_NEIGHBOURS = 1
+_LONGEST_STEP = 1.0
+# These read the encoder's states, which differ from word to word. A step in the later layers would
+# change the scores of all mentions alike.
+_INPUT_LAYERS = ("mix.projection.weight", "core_meaning.1.weight")
+
+
+def bare(document: Document) -> Document:
+    """As training reads it: without its annotation, and without any context."""
+    return replace(document.unannotated(keep_mentions=False), context=None)
+
+
+def wanted_links(own: Document) -> Wanted:
+    """An anaphor whose antecedent is no mention has no right answer."""
+    entity_of = {id(mention): cluster for cluster in own.clusters for mention in cluster}
+    wanted: dict[Span, set[Span]] = defaultdict(set)
+    for link in own.bridging or ():
+        wanted[_span(link.anaphor)].update(map(_span, entity_of.get(id(link.antecedent), ())))
+    return wanted
+
+
+def disagreements(own: Document, predicted: Document) -> set[Span]:
+    """The anaphors that only one side links, or that they link to different entities."""
+    if own.bridging is None:
+        return set()
+    wanted = wanted_links(own)
+    found = {
+        _span(k.anaphor): _span(k.antecedent) for k in predicted.bridging or () if k.antecedent
+    }
+    return {key for key in {*wanted, *found} if found.get(key) not in wanted.get(key, ())}
+
+
+def correct(annotator: CascadeAnnotator, documents: Sequence[Document], passes: int) -> None:
+    """Passive-aggressive steps (Crammer et al. 2006), until every link is as in `documents`.
+
+    Each step is the shortest that would mend one document if the network were linear.
+    """
+    network, settings = annotator.network.eval(), annotator.settings.decoding
+    tasks = [
+        (plain_document(bare(d)), wanted_links(d)) for d in documents if d.bridging is not None
+    ]
+    for _ in range(passes):
+        is_settled = True
+        for document, wanted in tasks:
+            with annotator.step(cached=True):
+                gaps = list(shortfalls(network, settings, document, wanted))
+            if gaps:
+                is_settled = False
+                _step(network, torch.stack(gaps).norm())
+        if is_settled:
+            return
+
+
+def _step(network: nn.Module, loss: Tensor) -> None:
+    weights = [own for name, own in network.named_parameters() if name.endswith(_INPUT_LAYERS)]
+    gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+    length = float(torch.stack([gradient.norm() for gradient in gradients]).norm()) + 1e-9
+    for weight, gradient in zip(weights, gradients, strict=True):
+        weight.data.sub_(gradient, alpha=min(loss.item() / length, _LONGEST_STEP) / length)
+
+
+def _span(mention: Mention) -> Span:
+    return mention.start, mention.end
+
+
+def caution(own: Sequence[Document]) -> float:
+    """What a change must gain on these documents to be believed. More links make it smaller."""
+    return 0.15 / sqrt(max(_links(own), 1))
+
+
+def best_threshold(
+    own: Sequence[Document], predicted: Sequence[Document], usual: float
+) -> float | None:
+    """By resolution F, averaged over neighbouring thresholds so that no lucky link decides."""
+    if _links(own) < FEWEST_LINKS:
+        return None
+
+    def score(threshold: float) -> float:
+        settings = ScoreSettings(threshold=threshold)
+        matchings = (Matching(*pair, settings) for pair in zip(own, predicted, strict=True))
+        return headline("resolution", pool(count_layer(m, "bridging") for m in matchings))
+
+    scores, cost = list(map(score, THRESHOLDS)), caution(own)
+
+    def merit(index: int) -> float:
+        nearby = scores[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
+        return mean(nearby) - cost * abs(log(THRESHOLDS[index] / max(usual, THRESHOLDS[0])))
+
+    return THRESHOLDS[max(range(len(scores)), key=merit)]
+
+
+def _links(documents: Sequence[Document]) -> int:
+    return sum(len(document.bridging or ()) for document in documents)
