@@ -46,5 +46,6 @@ local corpus = environment.gumbridge;
     num_epochs: 3,
     optimizer+: { lr: 6e-4, parameter_groups: [[['[.]tuned[.]'], { lr: config.adapterRate }]] },
     learning_rate_scheduler+: { warmup_steps: 40 },
+    checkpointer: { save_every_num_seconds: 600, keep_most_recent_by_count: 2 },
   },
 }
