@@ -22,6 +22,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.resolver import Resolver, archive_path
+from bridging_plugin.scoring.anaphors import Verdict
 from bridging_plugin.systems.cascade.decoding import coreference_evidence
 
 # Links below this are too many and too alike to say anything about the scores that users see.
@@ -63,16 +64,22 @@ def fit(name: str, by_document: list[tuple[np.ndarray, np.ndarray]]) -> list[flo
     return [round(float(weight), 3) for weight in (*model.coef_[0], *model.intercept_)]
 
 
+def both_f_scores(verdicts: list[Verdict], lowest: float) -> float:
+    """The mean of recognition F and resolution F, for the links that score `lowest` or more."""
+    kept = [v for v in verdicts if v.predicted and v.predicted.score >= lowest]
+    right = sum(v.recognized + v.resolved for v in kept)
+    return right / (len(kept) + sum(bool(v.gold) for v in verdicts))
+
+
 def fit_links(golds: list[Document], predicted: list[Document]) -> dict[str, object]:
-    by_document = [
-        outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in zip(golds, predicted, strict=True)
-    ]
+    pairs = list(zip(golds, predicted, strict=True))
+    by_document = [outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in pairs]
     odds = [(logit(scores.clip(max=1 - 1e-6))[:, None], right) for scores, right in by_document]
     slope, intercept = fit("links", odds)
-    features, right = map(np.concatenate, zip(*odds, strict=True))
-    scores = expit(slope * features[:, 0] + intercept)
-    anaphors = sum(len({link.anaphor.extent for link in gold.bridging or ()}) for gold in golds)
-    best = max(THRESHOLDS, key=lambda t: right[scores >= t].sum() / (anaphors + sum(scores >= t)))
+    verdicts = verdicts_of(pairs)
+    best = max(
+        THRESHOLDS, key=lambda t: both_f_scores(verdicts, expit((logit(t) - intercept) / slope))
+    )
     return {"threshold": round(best, 3), "calibration": {"slope": slope, "intercept": intercept}}
 
 

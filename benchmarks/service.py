@@ -110,7 +110,10 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     texts = list(islice(cycle(sentences(read_documents(arguments.corpus))), arguments.requests))
     resolver = warm(arguments.model)
-    rows = ["| Measure | Service | Baseline | Ratio | At most |", "|---|---|---|---|---|"]
+    rows = [
+        "| Measure | Service | Baseline | Ratio | Limit for the ratio |",
+        "|---|---|---|---|---|",
+    ]
     with service(arguments.model, arguments.threads) as (address, server):
         rows.append(latency(address, resolver, texts[::25]))
         rows += load(address, server, resolver, texts)

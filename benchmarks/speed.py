@@ -65,7 +65,7 @@ def row(measure: str, ours: float, baseline: float, unit: str, limit: float) -> 
 
 
 def table(corpus: str) -> list[str]:
-    rows = ["| Measure | Ours | Baseline | Ratio | At most |", "|---|---|---|---|---|"]
+    rows = ["| Measure | Ours | Baseline | Ratio | Limit for the ratio |", "|---|---|---|---|---|"]
     own = {model: job(corpus, "against_encoder", model) for model in ("best", "fast")}
     for model, limit in (("best", 1.3), ("fast", 1.8)):
         times = own[model]["seconds"], own[model]["bare_seconds"]

@@ -1,10 +1,10 @@
-// The most accurate shipped model.
-(import 'lib/cascade.libsonnet') {
-  adapterRate:: 6e-4,
-  trainer+: { num_epochs: 2 },
+// The most accurate shipped model. `benchmarks/calibrate.py` gives the values for decoding.
+(import 'best_adapters.jsonnet') + (import 'lib/frozen.libsonnet') + {
   model+: {
-    encoder+: { name: 'FacebookAI/roberta-large', layers: [4, 8, 12, 15, 17, 19] },
-    gated_features: true,
-    decoding+: { threshold: 0.1 },
+    decoding+: {
+      threshold: 0.15,
+      calibration: { slope: 0.835, intercept: -0.086 },
+      coreference_calibration: { first: [0.37, 0.427, -1.813], later: [0.027, 0.456, 0.165, -1.201] },
+    },
   },
 }

@@ -16,7 +16,7 @@ from bridging_plugin.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
 # From `benchmarks/insertions.py`.
 PRONOUN_THRESHOLD = 0.7
-LINK_THRESHOLD = 0.55
+LINK_THRESHOLD = 0.5
 
 FAR = 0.7
 """The discount on a link to an entity that was last mentioned before the previous sentence."""
