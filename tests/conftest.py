@@ -94,6 +94,9 @@ def allennlp():
             finally:  # Training takes over the root logger.
                 root.handlers[:], sys.excepthook = handlers, hook
                 root.setLevel(level)
+                echo = logging.getLogger("allennlp.common.params")  # Some commands silence it.
+                echo.disabled = False
+                echo.setLevel(logging.NOTSET)
 
     return run
 

@@ -13,6 +13,7 @@ from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import NAMESPACES
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
+from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
 from bridging_plugin.migrations import migrate
@@ -132,7 +133,8 @@ class AnnotatorModel(Model):
         return predicted
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        return {**output_dict, "documents": [to_json(d) for d in output_dict.get("documents", ())]}
+        documents = map(add_heads_and_names, output_dict.get("documents", ()))
+        return {**output_dict, "documents": list(map(to_json, documents))}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         # Without `reset` the figures only go to the progress bar, where they would not fit.

@@ -101,7 +101,7 @@ def test_conll_dialects(corpora, recwarn, folder, pattern, repeats):
     lines = contents(corpora / folder, pattern).split("\n")
     rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
     counts = count(read_documents(corpora / folder, "conll"))
-    dropped = sum(warning.category is BridgingWarning for warning in recwarn)
+    dropped = sum("marked twice" in str(warning.message) for warning in recwarn)
     assert counts["documents"] == sum("begin document" in line for line in lines)
     assert counts["tokens"] == len(rows)
     assert counts["mentions"] + dropped == sum(row[-1].count("(") for row in rows)

@@ -9,6 +9,7 @@ from transformers import AutoModel, AutoTokenizer, ModernBertConfig, ModernBertM
 
 from bridging_plugin import BridgingError, Resolver
 from bridging_plugin.archive import read_archive
+from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.settings import EncoderSettings
@@ -124,6 +125,7 @@ def test_an_archive_holds_what_was_trained_and_predicts_as_the_model_does(
     assert rank is None or all(weight.any() and 2 in weight.shape for weight in tuned.values())
 
     given = [document.unannotated(keep_mentions=True) for document in read_documents(data)]
-    unmerged = load_archive(archive).model.eval().annotator.annotate(given)
+    annotator = load_archive(archive).model.eval().annotator
+    unmerged = map(add_heads_and_names, annotator.annotate(given))
     for pair in zip(unmerged, Resolver.load(archive).pipe(given, gold_mentions=True), strict=True):
         assert_same(*pair)

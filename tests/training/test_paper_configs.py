@@ -151,8 +151,8 @@ def loss_terms(file, small, documents):
 def test_an_ablation_changes_the_terms_of_equation_11_that_it_should(
     small, isnotes, ablation, rule_weight, changed
 ):
-    full, _ = loss_terms(FULL, small, isnotes[:4])
-    terms, total = loss_terms(f"ablations/{ablation}.jsonnet", small, isnotes[:4])
+    full, _ = loss_terms(FULL, small, isnotes[:7])
+    terms, total = loss_terms(f"ablations/{ablation}.jsonnet", small, isnotes[:7])
     assert {name for name in full if terms[name] != pytest.approx(full[name], rel=1e-5)} == changed
     tasks = terms["bridging"] + terms["coreference"] + terms["status"]
     assert terms["rule"] > 0

@@ -83,8 +83,8 @@ def _of_links(
         both_ends = (found.anaphor_chances[index] * found.candidate_chances[index]).detach()
         if not right:
             most = threshold / MARGIN / (both_ends * (same_entity @ chances)).max()
-            log_odds = is_anaphor - _log_mean(logsigmoid(-logits))
-            yield log_odds - most.logit(_TINY)
+            # Member by member: in a mean of chances, a very sure one would have no gradient.
+            yield (logits - most.logit(_TINY)).relu().mean()
             continue
         backs = range(1, len(chances) + 1)
         is_right = chances.new_tensor([b <= here and seen[here - b] in right for b in backs]).bool()
