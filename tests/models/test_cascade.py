@@ -219,7 +219,8 @@ class TestAdaptation:
         moved.antecedent = next(m for m in document.mentions if m.entity != moved.antecedent.entity)
         with pytest.warns(BridgingWarning, match="a bridging status but no link"):
             result = Resolver.load(adapt([to_json(document)], NO_TRAINING))(gold[0])
-        links = {k.anaphor.extent: k.antecedent.entity for k in result.bridging}
+        entity_of = {mention.extent: mention.entity for mention in document.mentions}
+        links = {k.anaphor.extent: entity_of[k.antecedent.extent] for k in result.bridging}
         assert links == {k.anaphor.extent: k.antecedent.entity for k in document.bridging}
         metrics = json.loads((tmp_path / "run/metrics.json").read_text())
         assert (metrics["corrections"], metrics["corrections_held"]) == (2, 2)
