@@ -15,7 +15,7 @@ demo: $(INSTALLED)
 	@echo && echo "Open demo.html to see the links drawn."
 
 test: $(INSTALLED)
-	@$(BIN)/pytest -q
+	@OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
