@@ -1,8 +1,12 @@
 """Batches, limits and failures. The toy model stops at "wait", so nothing depends on timing."""
 
+import asyncio
 import json
 from contextlib import closing
 from http.client import HTTPConnection
+
+from bridging_plugin import Document
+from bridging_plugin.service import batching
 
 
 def answer_together(service, texts):
@@ -17,6 +21,29 @@ def test_requests_that_wait_make_one_batch_and_each_gets_its_own_answer(start):
     service, texts = start(), [f"text {number}" for number in range(16)]
     assert [r.json()["text"] for r in answer_together(service, texts)] == texts
     assert service.model.batches == [["wait"], texts]
+
+
+def test_clients_that_ask_in_a_loop_come_to_share_a_batch(monkeypatch):
+    monkeypatch.setattr(batching, "_PATIENCE", 1e9)
+    monkeypatch.setattr(batching, "_LONGEST_WAIT", 60)
+    sizes = []
+
+    def pipe(documents):
+        sizes.append(len(documents))
+        return documents
+
+    async def client(batcher, requests):
+        for _ in range(requests):
+            await batcher.annotate(Document("text", [["Rain"]]))
+
+    async def crowd():
+        batcher = batching.Batcher(pipe, tokens=40)
+        early = asyncio.create_task(client(batcher, 3))
+        await asyncio.sleep(0)
+        await asyncio.gather(early, client(batcher, 2), client(batcher, 2))
+
+    asyncio.run(crowd())
+    assert sizes == [1, 3, 3]
 
 
 def test_short_texts_are_not_held_up_by_a_long_one_that_came_later(start):
