@@ -44,6 +44,9 @@ def test_an_archive_is_small_and_is_what_its_config_trains(name):
     assert SHIPPED[name].stat().st_size < 40_000_000
     stored = read_archive(SHIPPED[name]).config
     config = load_config(ROOT / f"training_config/{name}.jsonnet")
+    # An archive stands alone, and records what it was made with.
+    config["model"].pop("base", None)
+    stored["model"]["encoder"].pop("revision", None)
     del stored["model"]["format_version"]
     assert stored["model"] == config["model"]
     assert stored["trainer"] == config["trainer"]
@@ -54,3 +57,20 @@ def test_a_name_means_a_shipped_model_and_a_path_means_a_file():
     assert archive_path("./best") == archive_path(Path("best")) == Path("best")
     with pytest.raises(BridgingError, match="bets: no such archive. Name fast, best"):
         Resolver.load("bets")
+
+
+@pytest.mark.parametrize(
+    ("text", "explicit"),
+    [
+        (
+            "We toured a castle. Later we stopped at an inn. The owner was kind.",
+            "owner [of the inn]",
+        ),
+        (
+            "The clerk filed a form. He stamped it. The porter carried a trunk. He dropped it.",
+            "He [the porter] dropped it [the trunk]",
+        ),
+    ],
+)
+def test_fast_follows_the_current_scene(text, explicit):
+    assert explicit in Resolver.load()(text).explicit_text()

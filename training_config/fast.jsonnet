@@ -1,10 +1,11 @@
 // The default shipped model. `benchmarks/calibrate.py` gives the values for decoding.
-(import 'fast_adapters.jsonnet') + (import 'lib/frozen.libsonnet') + {
+(import 'lib/cascade.libsonnet') {
   model+: {
+    encoder+: { name: 'distilbert/distilroberta-base', layers: [1, 2, 3, 4, 5] },
     decoding+: {
-      threshold: 0.125,
-      calibration: { slope: 0.763, intercept: -0.051 },
-      coreference_calibration: { first: [0.397, 0.462, -1.841], later: [0.058, 0.303, 0.178, -1.055] },
+      threshold: 0.15,
+      calibration: { slope: 0.718, intercept: -0.22 },
+      coreference_calibration: { first: [0.366, 0.416, -1.779], later: [0.029, 0.396, 0.153, -1.125] },
     },
   },
 }
