@@ -79,7 +79,9 @@ def test_python_runs_and_prints_what_its_comments_show(page, folder, capsys):
 def test_other_commands_have_real_options_and_files(page):
     for line in "".join(blocks(page, "", "sh")).splitlines():
         if line.startswith("bridging ") and not re.search(r"[…\[]", line):
-            _parse(shlex.split(re.split(r" [|>] ", line)[0], comments=True)[1:])
+            # Parsing would import the example package, which `test_extending.py` runs.
+            command = re.split(r" [|>] ", line)[0].replace(" --include-package my_parts", "")
+            _parse(shlex.split(command, comments=True)[1:])
         for path in re.findall(r"\b(?:training_config|benchmarks|scripts|fixtures)/[\w/.]+", line):
             assert (ROOT / path).exists(), line
 
