@@ -16,7 +16,10 @@ import time
 from pathlib import Path
 from statistics import median
 
+import torch
+
 from bridging_plugin.archive import read_archive
+from bridging_plugin.network.precision import has_bfloat16
 from bridging_plugin.resolver import archive_path
 
 JOBS = Path(__file__).with_name("speed_jobs.py")
@@ -66,10 +69,15 @@ def row(measure: str, ours: float, baseline: float, unit: str, limit: float) -> 
 
 def table(corpus: str) -> list[str]:
     rows = ["| Measure | Ours | Baseline | Ratio | Limit for the ratio |", "|---|---|---|---|---|"]
-    own = {model: job(corpus, "against_encoder", model) for model in ("best", "fast")}
+    own = {model: job(corpus, "against_encoder", model, "float32") for model in ("best", "fast")}
     for model, limit in (("best", 1.3), ("fast", 1.8)):
         times = own[model]["seconds"], own[model]["bare_seconds"]
         rows.append(row(f"`{model}`, against a bare pass of its encoder", *times, "s", limit))
+    if halves := has_bfloat16(torch.device("cpu")):
+        for model, limit in (("best", 0.8), ("fast", 1.1)):
+            half = job(corpus, "against_encoder", model, "bfloat16")
+            name = f"`{model}` in bfloat16, against a bare pass in single precision"
+            rows.append(row(name, half["seconds"], half["bare_seconds"], "s", limit))
     times = own["fast"]["seconds"], own["best"]["seconds"]
     rows.append(row("`fast`, against `best`", *times, "s", 0.25))
     for model in own:
@@ -89,7 +97,8 @@ def table(corpus: str) -> list[str]:
         rows.append(row(name, *start_up(model), "s", 1.5))
     speeds = (f"`{model}` {own[model]['words'] / own[model]['seconds']:,.0f}" for model in own)
     threads = os.environ["OMP_NUM_THREADS"]
-    return [*rows, "", f"Threads: {threads}. Words a second: {', '.join(speeds)}."]
+    lacking = [] if halves else ["This processor has no bfloat16, so those two rows are left out."]
+    return [*rows, "", f"Threads: {threads}. Words a second: {', '.join(speeds)}.", *lacking]
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """The jobs that `speed.py` runs, one to a process. Each prints its figures as JSON.
 
-python benchmarks/speed_jobs.py CORPUS JOB MODEL [WORDS]
+python benchmarks/speed_jobs.py CORPUS JOB MODEL [WORDS or PRECISION]
 """
 
 import json
@@ -30,8 +30,8 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - start
 
 
-def warm(model: str) -> Resolver:
-    resolver = Resolver.load(model)
+def warm(model: str, precision: str = "float32") -> Resolver:
+    resolver = Resolver.load(model, precision=precision)
     resolver(WARM_UP)
     return resolver
 
@@ -46,9 +46,9 @@ def sentences(documents: Iterator[Document]) -> Iterator[str]:
             yield document.text_of(start, end)
 
 
-def against_encoder(documents: Iterator[Document], model: str) -> dict[str, float]:
-    """Six documents from across the corpus, with the two sides taking turns."""
-    resolver, settings = warm(model), encoder_settings(model)
+def against_encoder(documents: Iterator[Document], model: str, precision: str) -> dict[str, float]:
+    """Six documents, with the two sides taking turns. The bare side keeps single precision."""
+    resolver, settings = warm(model, precision), encoder_settings(model)
     tokenizer, encoder = load_transformer(settings.name, max(settings.layers))
     window = settings.left_context + settings.window + settings.right_context
 
