@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 import torch
-from link_scores import calibration, in_their_entities, outcomes, verdicts_of
+from link_scores import Pairs, calibration, in_their_entities, outcomes, verdicts_of
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -22,7 +22,10 @@ from bridging_plugin.document import Document
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.resolver import Resolver, archive_path
-from bridging_plugin.scoring.anaphors import Verdict
+from bridging_plugin.scoring import ScoreSettings
+from bridging_plugin.scoring.counts import count_layer, pool
+from bridging_plugin.scoring.matching import Matching
+from bridging_plugin.scoring.measures import headline
 from bridging_plugin.systems.cascade.decoding import coreference_evidence
 
 # Links below this are too many and too alike to say anything about the scores that users see.
@@ -64,11 +67,11 @@ def fit(name: str, by_document: list[tuple[np.ndarray, np.ndarray]]) -> list[flo
     return [round(float(weight), 3) for weight in (*model.coef_[0], *model.intercept_)]
 
 
-def both_f_scores(verdicts: list[Verdict], lowest: float) -> float:
-    """The mean of recognition F and resolution F, for the links that score `lowest` or more."""
-    kept = [v for v in verdicts if v.predicted and v.predicted.score >= lowest]
-    right = sum(v.recognized + v.resolved for v in kept)
-    return right / (len(kept) + sum(bool(v.gold) for v in verdicts))
+def both_f_scores(pairs: Pairs, lowest: float) -> float:
+    """Recognition F plus resolution F, for the links that score `lowest` or more."""
+    settings = ScoreSettings(threshold=lowest)
+    counts = pool(count_layer(Matching(*pair, settings), "bridging") for pair in pairs)
+    return headline("recognition", counts) + headline("resolution", counts)
 
 
 def fit_links(golds: list[Document], predicted: list[Document]) -> dict[str, object]:
@@ -76,9 +79,8 @@ def fit_links(golds: list[Document], predicted: list[Document]) -> dict[str, obj
     by_document = [outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in pairs]
     odds = [(logit(scores.clip(max=1 - 1e-6))[:, None], right) for scores, right in by_document]
     slope, intercept = fit("links", odds)
-    verdicts = verdicts_of(pairs)
     best = max(
-        THRESHOLDS, key=lambda t: both_f_scores(verdicts, expit((logit(t) - intercept) / slope))
+        THRESHOLDS, key=lambda t: both_f_scores(pairs, expit((logit(t) - intercept) / slope))
     )
     return {"threshold": round(best, 3), "calibration": {"slope": slope, "intercept": intercept}}
 

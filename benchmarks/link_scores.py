@@ -20,6 +20,7 @@ from bridging_plugin.scoring.anaphors import Verdict, judge_anaphors
 from bridging_plugin.scoring.matching import Matching
 
 BINS = 5
+DRAWS = 2000
 Pairs = list[tuple[Document, Document]]
 
 
@@ -60,10 +61,17 @@ def type_accuracy(verdicts: list[Verdict], threshold: float) -> dict[str, float]
     }
 
 
-def largest_gap(verdicts: list[Verdict], threshold: float) -> float:
+def largest_gap(scores: np.ndarray, right: np.ndarray) -> float:
     """Between the kept links' mean score and their precision, at any threshold up to 0.7."""
-    kept = (outcomes(verdicts, own) for own in (threshold, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7))
-    return max(abs(scores.mean() - right.mean()) for scores, right in kept if len(scores))
+    kept = (scores >= own for own in (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7))
+    return max(abs((scores - right)[own].mean()) for own in kept if own.any())
+
+
+def gaps(scores: np.ndarray, right: np.ndarray) -> dict[str, float]:
+    """Few links score high, so even links that are right as often as they say show a gap."""
+    gap, draws = largest_gap(scores, right), np.random.default_rng(0).random((DRAWS, len(scores)))
+    by_chance = [largest_gap(scores, draw < scores) >= gap for draw in draws]
+    return {"largest gap up to 0.7": gap, "perfect scores show as large a gap": np.mean(by_chance)}
 
 
 def in_their_entities(gold: Document, predicted: Document) -> list[tuple[Mention, bool, bool]]:
@@ -123,8 +131,8 @@ def main() -> None:
     for file in arguments.predicted:
         pairs = list(pair_documents(gold, read_documents(file)))
         systems[Path(file).stem] = verdicts = verdicts_of(pairs)
-        figures = calibration(*outcomes(verdicts, arguments.threshold))
-        figures["largest gap up to 0.7"] = largest_gap(verdicts, arguments.threshold)
+        kept = outcomes(verdicts, arguments.threshold)
+        figures = calibration(*kept) | gaps(*kept)
         figures |= type_accuracy(verdicts, arguments.threshold) | coreference_calibration(pairs)
         for measure, value in figures.items():
             print(f"{Path(file).stem}\t{measure}\t{value:.3f}")
