@@ -1,5 +1,6 @@
 """The shipped archives. `fast` runs on its real encoder, which the first run downloads."""
 
+import re
 from pathlib import Path
 from unicodedata import normalize
 
@@ -46,8 +47,8 @@ def test_an_archive_is_small_and_is_what_its_config_trains(name):
     config = load_config(ROOT / f"training_config/{name}.jsonnet")
     # An archive stands alone, and records what it was made with.
     config["model"].pop("base", None)
-    stored["model"]["encoder"].pop("revision", None)
-    del stored["model"]["format_version"]
+    assert re.fullmatch("[0-9a-f]{40}", stored["model"]["encoder"].pop("revision"))
+    assert stored["model"].pop("format_version") == 2
     assert stored["model"] == config["model"]
     assert stored["trainer"] == config["trainer"]
 
