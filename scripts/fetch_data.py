@@ -58,7 +58,7 @@ CORPORA = {
         "https://github.com/arrauproject/data",
         "764d5e53c10656ff1858503c1d32752b03241174",
         ["ARRAU2.1_Gnome_Subset2.zip", "ARRAU2.1_Pear_Stories.zip", "LICENSE"],
-        None,
+        "ARRAU_OPEN_DIR",
         lambda file, data: ".",
     ),
 }
@@ -91,8 +91,8 @@ def _git(*arguments: str) -> None:
         sys.exit("fetching the corpora needs git")
     if subprocess.run(["git", *arguments]).returncode:
         sys.exit(
-            f"`git {' '.join(arguments)}` failed. Check the network, or set GUMBRIDGE_DIR and "
-            "LITBANK_DIR to copies that you have"
+            f"`git {' '.join(arguments)}` failed. Check the network, or set GUMBRIDGE_DIR, "
+            "LITBANK_DIR and ARRAU_OPEN_DIR to copies that you have"
         )
 
 

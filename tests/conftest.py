@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 OUR_VARIABLES = re.compile(
-    r"BRIDGING_\w+|(ARRAU|BASHI|GUMBRIDGE|ISNOTES|LITBANK|ONTONOTES|SWITCHBOARD)_DIR"
+    r"BRIDGING_\w+|(ARRAU|ARRAU_OPEN|BASHI|GUMBRIDGE|ISNOTES|LITBANK|ONTONOTES|SWITCHBOARD)_DIR"
 )
 
 settings.register_profile(

@@ -17,6 +17,7 @@ from torch.multiprocessing import ProcessRaisedException
 # Jsonnet cannot ask whether a variable is set, so the configs get these as "" when they are not.
 OPTIONAL_VARIABLES = (
     "ARRAU_DIR",
+    "ARRAU_OPEN_DIR",
     "BASHI_DIR",
     "BRIDGING_CORPUS",
     "BRIDGING_DATA",

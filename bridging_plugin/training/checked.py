@@ -60,7 +60,7 @@ def announce(config: Mapping[str, Any]) -> Iterator[list[str]]:
 
 def _remedy(variable: str) -> str:
     remedy = f"Set {variable} to the corpus's folder (see docs/corpora.md)"
-    if variable in ("GUMBRIDGE_DIR", "LITBANK_DIR"):
+    if variable in ("ARRAU_OPEN_DIR", "GUMBRIDGE_DIR", "LITBANK_DIR"):
         remedy += (
             ", or run `make data`; outside a clone, `bridging copy-configs .` and then "
             "`python scripts/fetch_data.py`"

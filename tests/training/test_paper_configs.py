@@ -21,7 +21,7 @@ from tests.conftest import ROOT
 
 CONFIGS = ROOT / "training_config"
 FULL = "lib/full_model.libsonnet"
-CORPORA = ["isnotes", "bashi", "arrau", "gumbridge"]
+CORPORA = ["isnotes", "bashi", "arrau", "arrau_open", "gumbridge"]
 
 ABLATIONS = {
     "no_constraints": {"constraints": None},
@@ -85,6 +85,23 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
     assert (model["rules"]["rule_set"], full["notices"]) == (corpus, [])
 
 
+@pytest.mark.parametrize(
+    ("file", "corpus", "documents"),
+    [
+        ("isnotes.jsonnet", "isnotes", 800),
+        ("bashi.jsonnet", "bashi", 800),
+        ("gumbridge_news.jsonnet", "isnotes", 800),
+        ("baselines/mm_mtl.jsonnet", "isnotes", 800),
+        ("baselines/mm_mtl.jsonnet", "gumbridge", 788),
+        ("baselines/mm_mtl.jsonnet", "arrau_open", 150),
+        ("arrau.jsonnet", "arrau", 0),
+        ("baselines/yp_mtl.jsonnet", "isnotes", 0),
+    ],
+)
+def test_only_the_max_margin_loss_gets_a_warm_up(real_folders, file, corpus, documents):
+    assert config(file, corpus)["model"]["loss"]["warmup"] == documents
+
+
 @pytest.mark.parametrize("corpus", CORPORA)
 def test_each_ablation_changes_only_what_it_says(corpus):
     assert {file.stem for file in (CONFIGS / "ablations").iterdir()} == set(ABLATIONS)
@@ -94,6 +111,15 @@ def test_each_ablation_changes_only_what_it_says(corpus):
         assert ablated["model"] == with_overrides(full["model"], changes) != full["model"]
         # Which folders are checked follows from the model.
         assert ablated | {key: full[key] for key in ("model", "corpora")} == full
+
+
+def test_the_open_arrau_config_has_the_papers_setting_and_needs_no_licensed_corpus(monkeypatch):
+    monkeypatch.setenv("ARRAU_OPEN_DIR", "mine")
+    full, paper = config("arrau_open.jsonnet"), config("arrau.jsonnet")
+    for key in ("loss", "rules", "constraints", "decoding"):
+        assert full["model"][key] == paper["model"][key]
+    assert full["corpora"] == {"ARRAU_OPEN_DIR": "mine", "LITBANK_DIR": "data/litbank"}
+    assert "test_data_path" not in full
 
 
 def model_of(file, small, train):

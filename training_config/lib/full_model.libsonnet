@@ -4,6 +4,7 @@ local configs = {
   isnotes: import '../isnotes.jsonnet',
   bashi: import '../bashi.jsonnet',
   arrau: import '../arrau.jsonnet',
+  arrau_open: import '../arrau_open.jsonnet',
   gumbridge: import '../gumbridge_paper.jsonnet',
 };
 
