@@ -289,7 +289,8 @@ def test_plain_text_without_a_detector_or_a_parser(
 
 
 def test_an_unknown_corpus_is_named():
-    with pytest.raises(RuntimeError, match="BRIDGING_CORPUS is gum; use one of arrau, bashi"):
+    names = "arrau, arrau_open, bashi, gumbridge, isnotes"
+    with pytest.raises(RuntimeError, match=f"BRIDGING_CORPUS is gum; use one of {names}"):
         config(FULL, "gum")
 
 
