@@ -2,19 +2,16 @@
 // the small network and the pre-training of `gumbridge_paper.jsonnet`. Needs `make data`.
 local folder = (import 'lib/environment.libsonnet').arrauOpen;
 local arrau = import 'arrau.jsonnet';
-local reader(part) = { type: 'arrau', folds: { count: 5, index: 0, part: part } };
+local folds = (import 'lib/corpora.libsonnet').folds;
 
-(import 'gumbridge_paper.jsonnet') {
+(import 'gumbridge_paper.jsonnet') + folds('ARRAU_OPEN_DIR', dev=true, count=5) + {
   bridgingLabels:: arrau.bridgingLabels,
   ruleSet:: arrau.ruleSet,
   undersampling:: arrau.undersampling,
   model+: { loss+: { weights: arrau.model.loss.weights } },
   documentsPerEpoch:: 15,
   epochs:: 20,
-  corpora: { ARRAU_OPEN_DIR: folder } + if $.pretrained then $.coreferenceData.corpora else {},
-  dataset_reader: reader('train'),
-  validation_dataset_reader: reader('dev'),
-  train_data_path: folder,
-  validation_data_path: folder,
+  corpora+: { GUMBRIDGE_DIR:: null, ARRAU_OPEN_DIR: folder },
+  reader:: { type: 'arrau' },
   test_data_path:: null,
 }

@@ -33,9 +33,9 @@ local corpus(needed, related=needed) = {
 
 local newswire = ['ARRAU_DIR', 'BASHI_DIR', 'ISNOTES_DIR', 'ONTONOTES_DIR'];
 
-// Ten folds of one folder, split 8/1/1 or, without `dev`, 9/1. Plain `train` trains fold 0.
-local tenFolds(variable, dev) = {
-  local reader(part) = self.reader { folds: { count: 10, index: 0, dev: dev, part: part } },
+// Folds of one folder. Ten are split 8/1/1 or, without `dev`, 9/1. Plain `train` trains fold 0.
+local folds(variable, dev, count=10) = {
+  local reader(part) = self.reader { folds: { count: count, index: 0, dev: dev, part: part } },
   dataset_reader: reader('train'),
   validation_dataset_reader: reader(if dev then 'dev' else 'test'),
   train_data_path: self.corpora[variable],
@@ -53,12 +53,13 @@ local standardSplit = {
 {
   fixtureRoot:: root + 'fixtures',
   corpus:: corpus,
+  folds:: folds,
 
-  isnotes(dev=true):: corpus(['ISNOTES_DIR', 'ONTONOTES_DIR'], newswire) + tenFolds('ISNOTES_DIR', dev) {
+  isnotes(dev=true):: corpus(['ISNOTES_DIR', 'ONTONOTES_DIR'], newswire) + folds('ISNOTES_DIR', dev) {
     local ontonotes = self.corpora.ONTONOTES_DIR,
     reader:: { type: 'isnotes', ontonotes: ontonotes },
   },
-  bashi:: corpus(['BASHI_DIR', 'ONTONOTES_DIR'], newswire) + tenFolds('BASHI_DIR', true) {
+  bashi:: corpus(['BASHI_DIR', 'ONTONOTES_DIR'], newswire) + folds('BASHI_DIR', true) {
     reader:: { type: 'bashi' },
   },
   arrau:: corpus(['ARRAU_DIR', 'ONTONOTES_DIR'], newswire) + standardSplit {
