@@ -1,7 +1,8 @@
 """Prints the GUMBridge tables of docs/information-status.md, all on dev.
 
 Run it from the repository's root. It takes about an hour and a half on one core, and the same
-command goes on where it stopped.
+command goes on where it stopped. With --base it prints the table for BERT-base instead, in about
+three hours on a core that has bfloat16.
 """
 
 import argparse
@@ -10,6 +11,8 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+
+from allennlp.common.params import parse_overrides
 
 from bridging_plugin import Resolver, runs
 from bridging_plugin.formats import read_documents, write_documents
@@ -29,13 +32,21 @@ CONFIGS = Path("training_config")
 MAIN, MULTITASK = "is_gumbridge", "gumbridge"
 ABLATIONS = ("full", "no_mention", "no_sentence", "no_overlap", "mention_only")
 CLASSES = ("old", "new", "bridging", "comparative", "accessible", "aggregate")
+ON_BASE = ("full", "no_sentence")
+# The paper's three epochs over all mentions would take a core about nine hours.
+SHORTENED = {
+    "data_loader.sample": 40_000,
+    "model.mixed_precision": True,
+    "trainer.num_epochs": 1,
+    "trainer.checkpointer.save_every_num_seconds": 900,
+}
 
 
 class Experiments:
     """Each system's predictions on dev, kept in `folder` as NAME.jsonl."""
 
-    def __init__(self, folder: Path, overrides: str) -> None:
-        self.folder, self.overrides = folder, overrides
+    def __init__(self, folder: Path, size: str, overrides: str) -> None:
+        self.folder, self.size, self.overrides = folder, size, overrides
         config = self.config(MAIN)
         self.train_path, self.dev_path = config["train_data_path"], config["validation_data_path"]
         self.gold = list(read_documents(self.dev_path))
@@ -43,9 +54,8 @@ class Experiments:
 
     def config(self, name):
         file = CONFIGS / ("is_ablations" if name in ABLATIONS else "") / f"{name}.jsonnet"
-        return load_config(
-            file, "" if name == MULTITASK else self.overrides, BRIDGING_CORPUS="gumbridge"
-        )
+        overrides = "" if name == MULTITASK else self.overrides
+        return load_config(file, overrides, BRIDGING_CORPUS="gumbridge", BRIDGING_IS_SIZE=self.size)
 
     def archive(self, name):
         # One epoch leaves no checkpoint to choose, so the trainer need not score dev as well.
@@ -116,9 +126,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-s", "--folder", type=Path, default=Path("runs/information-status"))
     parser.add_argument("-o", "--overrides", default="", help="changes to the classifier's configs")
+    parser.add_argument("--base", action="store_true", help="BERT-base, with and without sentence")
     arguments = parser.parse_args()
-    experiments = Experiments(arguments.folder, arguments.overrides)
+    if arguments.base:
+        overrides = json.dumps(SHORTENED | parse_overrides(arguments.overrides))
+        print_comparison(Experiments(arguments.folder / "base", "base", overrides), list(ON_BASE))
+        return
 
+    experiments = Experiments(arguments.folder, "small", arguments.overrides)
     print_comparison(experiments, [MAIN, *BASELINES, MULTITASK])
     counts = pool(map(count_document, experiments.gold, experiments.predictions(MAIN)))
     matrix = summarize(counts)["confusion"]

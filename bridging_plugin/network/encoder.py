@@ -1,7 +1,7 @@
 """A pretrained transformer, run over overlapping windows so that no text is too long for it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.cache import cached
 from bridging_plugin.network.hub import NAME_THE_FOLDER, fingerprint, load_transformer
-from bridging_plugin.network.precision import has_bfloat16
+from bridging_plugin.network.precision import autocast, has_bfloat16
 from bridging_plugin.network.settings import EncoderSettings
 from bridging_plugin.network.stack import giving, layer_stack, passing_on, query_and_key
 from bridging_plugin.network.tuning import tuned_weights
@@ -86,7 +86,7 @@ class Encoder:
         """(rows, layers, size) -> twice (rows, heads, head size), whose products are logits."""
         head_size = self.size // self._model.config.num_attention_heads
         self._model.to(states.device)
-        with _autocast(states.device, self._bfloat16):
+        with autocast(states.device, self._bfloat16):
             both = [query_and_key(own, states[:, i]) for i, own in self._attention_layers().items()]
         shape = (self.attention_heads(), head_size)
         queries, keys = (
@@ -159,7 +159,7 @@ class Encoder:
 
     def _hidden_states(self, batch: Batch, bfloat16: bool) -> Sequence[Tensor]:
         """The embeddings and each layer's output, all (windows, pieces, size)."""
-        with _autocast(batch.ids.device, bfloat16):
+        with autocast(batch.ids.device, bfloat16):
             output = self._model(batch.ids, attention_mask=batch.mask, output_hidden_states=True)
         return [states.float() for states in output.hidden_states]
 
@@ -219,7 +219,3 @@ def _check_encoder(network: OnEncoder, weights: dict[str, Tensor], prefix: str, 
             f"{network.encoder.settings.name!r} is not the encoder that this model was trained "
             f"on. Get a copy of that one, and {NAME_THE_FOLDER}"
         )
-
-
-def _autocast(device: torch.device, bfloat16: bool) -> AbstractContextManager[Any]:
-    return torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext()

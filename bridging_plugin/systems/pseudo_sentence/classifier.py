@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.hub import load_transformer
+from bridging_plugin.network.precision import autocast, has_bfloat16
 from bridging_plugin.network.windows import by_length
 from bridging_plugin.systems.pseudo_sentence.inputs import OVERLAP_TOKENS, Window
 from bridging_plugin.systems.pseudo_sentence.settings import ClassifierSettings
@@ -30,6 +31,7 @@ class PseudoSentenceClassifier(nn.Module):
         if not labels:
             raise BridgingError("the training data has no information status to learn from")
         self.labels = list(labels)
+        self._mixed_precision = settings.mixed_precision
         self.tokenizer: Any = None
         if settings.architecture is None:
             self.tokenizer, self.encoder = load_transformer(
@@ -54,8 +56,12 @@ class PseudoSentenceClassifier(nn.Module):
         """Logits of shape (mentions, labels). A mention's windows are pooled by their maximum."""
         windows = list(chain.from_iterable(mentions))
         summaries: dict[int, Tensor] = {}
-        for rows, output in self._passes(windows):
-            summaries.update(zip(rows, output.last_hidden_state[:, 0].clone(), strict=True))
+        device = self.output.weight.device
+        bfloat16 = self.training and self._mixed_precision and has_bfloat16(device)
+        # One context for all passes, so that the weights are cast once.
+        with autocast(device, bfloat16):
+            for rows, output in self._passes(windows):
+                summaries.update(zip(rows, output.last_hidden_state[:, 0].clone(), strict=True))
         # Shape: (windows, size)
         states = torch.stack([summaries[row] for row in range(len(windows))])
         pooled = [own.amax(0) for own in states.split([len(own) for own in mentions])]

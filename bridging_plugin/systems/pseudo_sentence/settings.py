@@ -39,5 +39,7 @@ class ClassifierSettings(ModelSettings):
     input: InputSettings = InputSettings()
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """The rate of every dropout layer, the encoder's too."""
+    mixed_precision: bool = False
+    """Run the encoder in bfloat16 during training, on a device that has it."""
     architecture: dict[str, Any] | None = None
     """The encoder's own config. Archiving fills it in, and nothing is then loaded by name."""
