@@ -60,6 +60,25 @@ def test_a_batch_gives_what_each_mention_gives_alone(encoder, padding, monkeypat
     torch.testing.assert_close(network(mentions), alone, atol=1e-5, rtol=0)
 
 
+@pytest.mark.parametrize(
+    ("asked", "training", "able"),
+    [(True, True, True), (False, True, True), (True, False, True), (True, True, False)],
+)
+def test_mixed_precision_is_only_for_training_on_a_device_that_has_it(
+    encoder, asked, training, able, monkeypatch
+):
+    monkeypatch.setattr(classifier, "has_bfloat16", lambda device: able)
+    single, mentions = build(encoder)
+    settings = ClassifierSettings(encoder=str(encoder), dropout=0, mixed_precision=asked)
+    network = PseudoSentenceClassifier(settings, single.labels).train(training)
+    network.load_state_dict(single.state_dict())
+    logits = network(mentions)
+    gap = (logits - single(mentions)).abs().max()
+    assert (1e-6 < gap < 0.05) if asked and training and able else gap < 1e-6
+    logits.sum().backward()
+    assert {logits.dtype, *(w.grad.dtype for w in network.parameters())} == {torch.float32}
+
+
 def test_every_parameter_is_trained_and_only_the_overlap_tokens_in_use(encoder):
     network, mentions = build(encoder)
     network(mentions).square().sum().backward()
