@@ -33,9 +33,9 @@ MAIN, MULTITASK = "is_gumbridge", "gumbridge"
 ABLATIONS = ("full", "no_mention", "no_sentence", "no_overlap", "mention_only")
 CLASSES = ("old", "new", "bridging", "comparative", "accessible", "aggregate")
 ON_BASE = ("full", "no_sentence")
-# The paper's three epochs over all mentions would take a core about nine hours.
+# The paper's three epochs over all mentions would take a core about ten hours.
 SHORTENED = {
-    "data_loader.sample": 40_000,
+    "data_loader.sample": 32_000,
     "model.mixed_precision": True,
     "trainer.num_epochs": 1,
     "trainer.checkpointer.save_every_num_seconds": 900,
