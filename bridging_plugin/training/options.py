@@ -33,7 +33,7 @@ def add_split_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def start(arguments: argparse.Namespace, default_name: str) -> Path:
-    """The command's folder. Parameters and requests to the hub are left to the runs' own logs."""
+    """The command's folder. The console gets no echo of parameters or of requests to the hub."""
     for name in ("allennlp.common.params", "bridging_plugin.dataset_readers", "httpx"):
         logging.getLogger(name).setLevel(logging.WARNING)
     return arguments.serialization_dir or Path("runs") / default_name
