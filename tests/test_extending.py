@@ -44,7 +44,10 @@ def archive(allennlp, tiny_encoder, data, tmp_path_factory):
     small = multitask_config(tiny_encoder, data, epochs=70)
     overrides = {f"model.{key}": small["model"][key] for key in ("encoder", "context", "spans")}
     overrides |= {"train_data_path": str(data), "validation_data_path": None}
-    overrides |= {"trainer": small["trainer"], "data_loader": small["data_loader"]}
+    # The last epoch is kept, so training must settle. At a fixed rate the loss keeps leaping.
+    falling = {"type": "step", "step_size": 1, "gamma": 0.97}
+    trainer = small["trainer"] | {"learning_rate_scheduler": falling, "grad_norm": 5}
+    overrides |= {"trainer": trainer, "data_loader": small["data_loader"]}
     run = tmp_path_factory.mktemp("extended") / "run"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GUMBRIDGE_DIR", str(data.parent))
