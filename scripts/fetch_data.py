@@ -90,9 +90,10 @@ def _git(*arguments: str) -> None:
     if shutil.which("git") is None:
         sys.exit("fetching the corpora needs git")
     if subprocess.run(["git", *arguments]).returncode:
+        *others, last = (corpus.variable for corpus in CORPORA.values() if corpus.variable)
         sys.exit(
-            f"`git {' '.join(arguments)}` failed. Check the network, or set GUMBRIDGE_DIR, "
-            "LITBANK_DIR and ARRAU_OPEN_DIR to copies that you have"
+            f"`git {' '.join(arguments)}` failed. Check the network, or set {', '.join(others)} "
+            f"and {last} to copies that you have"
         )
 
 
