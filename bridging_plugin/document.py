@@ -16,6 +16,9 @@ from bridging_plugin.errors import InputError
 
 Span = tuple[int, int]
 
+# Who confirms a link that comes back from an annotation tool.
+PERSON = "person"
+
 # Unicode's category Cf, as ranges for a pattern: soft hyphens, direction marks, joiners and so on.
 INVISIBLE = (
     r"\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f\u202a-\u202e"
@@ -140,6 +143,13 @@ class BridgingLink:
     context_entity: int | None = None
     """Where the antecedent lies in the document's context, its key in `Context.names`. Such a link
     always has an `antecedent_name`."""
+    confirmed_by: str | None = None
+    """The reviewer who kept the model's antecedent: a language model's name, or `PERSON`."""
+
+    @property
+    def accepted(self) -> bool:
+        """Whether a person has confirmed it. No threshold or review then changes it."""
+        return self.confirmed_by == PERSON
 
     @property
     def antecedent_extent(self) -> tuple[Span, ...]:
@@ -203,6 +213,8 @@ class Document:
     context: Context | None = field(default=None, repr=False)
     markup: list[Span] = field(default_factory=list, repr=False, kw_only=True)
     """The characters of `text` that are no prose, such as Markdown's. No token holds any."""
+    not_annotated: str | None = field(default=None, repr=False, kw_only=True)
+    """Why a model left the document without mentions and links, such as its language."""
     tokens: list[str] = field(init=False, compare=False, repr=False)
     offsets: list[Span] = field(init=False, compare=False, repr=False)
     """Each token's characters in `text`."""
@@ -266,7 +278,12 @@ class Document:
             mentions = [mention.unannotated() for mention in self.mentions]
         context = self.context and Context(self.context.text)
         return replace(
-            self, mentions=mentions, bridging=None, split_antecedents=None, context=context
+            self,
+            mentions=mentions,
+            bridging=None,
+            split_antecedents=None,
+            context=context,
+            not_annotated=None,
         )
 
     def text_of(self, start: int, end: int) -> str:

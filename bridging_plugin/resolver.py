@@ -12,15 +12,9 @@ import torch
 
 from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import read_archive
+from bridging_plugin.context import in_context
 from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.explicit.context import (
-    is_phrase,
-    opening_text,
-    phrase_mention,
-    with_opening,
-    without_opening,
-)
 from bridging_plugin.explicit.language import is_foreign
 from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.source import SURROGATE
@@ -144,27 +138,13 @@ class Resolver:
                     "this text does not look like English, so expect wrong results "
                     f"(first in {foreign.place or repr(foreign.id)})"
                 )
-            read = [self._with_context(document) for document in batch]
-            results = self._annotate(read, gold_mentions)
-            for document, seen, result in zip(batch, read, results, strict=True):
-                own = result if seen is document else without_opening(document, result)
-                yield add_heads_and_names(own)
+            annotate = partial(self._annotate, gold_mentions=gold_mentions)
+            yield from map(add_heads_and_names, in_context(batch, annotate, self._find_mentions))
 
     def _annotate(self, batch: list[Document], gold_mentions: bool) -> list[Document]:
         if not gold_mentions and not self._annotator.finds_mentions:
             batch = self._find_mentions(batch)
         return self._annotator.predict(batch)
-
-    def _with_context(self, document: Document) -> Document:
-        """What the model reads. Where the document has mentions, its context needs some too."""
-        if document.context is None or not document.context.text.strip():
-            return document
-        opening = tokenize(opening_text(document.context.text))
-        if document.mentions is not None and is_phrase(document.context.text):
-            opening = replace(opening, mentions=[phrase_mention(opening)])
-        elif document.mentions is not None:
-            (opening,) = self._find_mentions([opening])
-        return with_opening(document, opening)
 
     def _find_mentions(self, batch: list[Document]) -> list[Document]:
         finder = self._annotator if self._annotator.finds_mentions else self._mention_finder

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from bridging_plugin.document import BridgingLink, Document
 from bridging_plugin.explicit import words as lexicon
-from bridging_plugin.explicit.context import is_phrase
 from bridging_plugin.explicit.names import Kind, Name, Names, one_line
+from bridging_plugin.explicit.words import is_phrase
 
 EXAMPLE_TOKENS = 6
 """On either side of the anaphor, at most."""

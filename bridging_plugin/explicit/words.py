@@ -102,3 +102,8 @@ OPENINGS_OF_NAMES = listed(
     professor prof. president king queen prince princess pope bishop mayor senator governor
     minister prime secretary general captain justice judge sir lord lady sheikh emperor"""
 )
+
+
+def is_phrase(context: str) -> bool:
+    """Whether the context names one thing, and is not made of sentences."""
+    return not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?"))

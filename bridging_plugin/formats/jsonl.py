@@ -138,6 +138,7 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
         dependencies=None if record.dependencies is None else dependencies,
         named_entities=None if record.named_entities is None else names,
         speakers=record.speakers,
+        not_annotated=claim(extra, "not_annotated"),
         extra=extra,
         context=context,
     )
@@ -165,6 +166,7 @@ def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mentio
         extra,
         antecedent_name=claim(extra, "antecedent_name"),
         chosen_by=claim(extra, "chosen_by"),
+        confirmed_by=claim(extra, "confirmed_by"),
     )
     if record.antecedent is None and record.antecedent_span is None:
         link.context_entity = claim(extra, "context_entity")
@@ -260,7 +262,7 @@ def to_json(document: Document) -> dict[str, Any]:
         record["given_context"] = {"text": document.context.text}
         if entities:
             record["given_context"]["entities"] = entities
-    return _completed(record, {}, document.extra)
+    return _completed(record, {"not_annotated": document.not_annotated}, document.extra)
 
 
 def _mention_json(mention: Mention) -> dict[str, Any]:
@@ -302,6 +304,7 @@ def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
             {"antecedent": index[id(other)], "score": score} for other, score in link.alternatives
         ],
         "chosen_by": link.chosen_by,
+        "confirmed_by": link.confirmed_by,
     }
     return _completed(record, optional, link.extra)
 

@@ -9,14 +9,17 @@ LINKED_STATUSES = ("bridging", "comparative")
 
 
 def above(document: Document, threshold: float) -> Document:
-    """A copy without the links that score less than `threshold`. Links without a score stay.
+    """A copy without the links that score less than `threshold`. Accepted links stay, and
+    so do those without a score.
 
     A bridging or comparative mention that loses its last link becomes `old` if its entity was
     mentioned before, and otherwise `new`, or `other` among BASHI's classes. The model's own second
     choice is not stored.
     """
     links = document.bridging or []
-    kept = [link for link in links if link.score is None or link.score >= threshold]
+    kept = [
+        link for link in links if link.accepted or link.score is None or link.score >= threshold
+    ]
     if len(kept) == len(links):
         return document
     unlinked = {id(link.anaphor) for link in links} - {id(link.anaphor) for link in kept}

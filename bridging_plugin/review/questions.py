@@ -16,7 +16,6 @@ from bridging_plugin.review.passage import as_text, marked_passage, quoted
 from bridging_plugin.review.scores import can_reach
 
 ASK_BELOW = 0.7
-CONFIRMED_BY = "confirmed_by"
 """The key of a link that names the reviewer who chose the antecedent that it already had."""
 
 _LONGEST_NAME = 200  # In characters, like the next.
@@ -71,7 +70,7 @@ def questions_about(
     entities = {id(m): entity for entity in document.entities for m in entity.mentions}
     words = digest([document.tokens, document.speakers, document.context and document.context.text])
     for link in links:
-        if link.chosen_by is not None or link.extra.keys() & {CONFIRMED_BY, "chosen_by"}:
+        if link.chosen_by is not None or link.confirmed_by is not None:
             yield Unasked.REVIEWED
         elif link.score is None or not 0 <= link.score <= 1:
             yield Unasked.UNSCORED

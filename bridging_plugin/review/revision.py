@@ -12,7 +12,6 @@ from bridging_plugin.formats.threshold import above
 from bridging_plugin.review.answers import NO_LINK, Answer, Choice, Failure
 from bridging_plugin.review.questions import (
     ASK_BELOW,
-    CONFIRMED_BY,
     Question,
     Unasked,
     questions_about,
@@ -85,7 +84,7 @@ def _revised(question: Question, answers: Mapping[str, Answer], reviewer: str) -
     others.sort(key=lambda other: -other.score)
     link = replace(link, score=scores[chosen], alternatives=link.alternatives and others)
     if outcome is Verdict.CONFIRMED:
-        return replace(link, extra=link.extra | {CONFIRMED_BY: reviewer})
+        return replace(link, confirmed_by=reviewer)
     return replace(
         link,
         antecedent=options[chosen].antecedent,

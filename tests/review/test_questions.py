@@ -56,7 +56,7 @@ def test_an_id_depends_on_the_words_and_options_alone():
         ({"score": None}, Unasked.UNSCORED),
         ({"score": -2.0}, Unasked.UNSCORED),
         ({"chosen_by": "Eva"}, Unasked.REVIEWED),
-        ({"extra": {"confirmed_by": [1, 2]}}, Unasked.REVIEWED),
+        ({"confirmed_by": "person"}, Unasked.REVIEWED),
     ],
 )
 def test_links_that_are_not_asked_about(change, reason):

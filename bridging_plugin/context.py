@@ -4,6 +4,7 @@ The model reads the context as a paragraph before the text. That paragraph is th
 that every offset is the caller's, and only the names of its entities stay.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import permutations
 
@@ -17,14 +18,36 @@ from bridging_plugin.document import (
 )
 from bridging_plugin.explicit import words as lexicon
 from bridging_plugin.explicit.names import Names, one_line
+from bridging_plugin.explicit.words import is_phrase
+from bridging_plugin.formats.text import tokenize
 
 # Alone, or without an article, a phrase such as "kettle" is often taken for no mention.
 _FRAME = ("Here", "is")
 
+Annotate = Callable[[list[Document]], list[Document]]
 
-def is_phrase(context: str) -> bool:
-    """Whether the context names one thing, and is not made of sentences."""
-    return not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?"))
+
+def in_context(
+    batch: list[Document], annotate: Annotate, find_mentions: Annotate
+) -> list[Document]:
+    """Annotate each document as it reads after its context."""
+    read = [_as_read(document, find_mentions) for document in batch]
+    return [
+        result if seen is document else without_opening(document, result)
+        for document, seen, result in zip(batch, read, annotate(read), strict=True)
+    ]
+
+
+def _as_read(document: Document, find_mentions: Annotate) -> Document:
+    """Where the document has mentions, its context needs some too."""
+    if document.context is None or not document.context.text.strip():
+        return document
+    opening = tokenize(opening_text(document.context.text))
+    if document.mentions is not None and is_phrase(document.context.text):
+        opening = replace(opening, mentions=[phrase_mention(opening)])
+    elif document.mentions is not None:
+        (opening,) = find_mentions([opening])
+    return with_opening(document, opening)
 
 
 def opening_text(context: str) -> str:
@@ -97,7 +120,13 @@ def without_opening(document: Document, result: Document) -> Document:
         if id(link.anaphor) in own and (link.antecedent or link.antecedent_extent[0][0] >= size)
     ]
     context = Context(document.context.text, given)
-    return replace(document, mentions=list(own.values()), bridging=links, context=context)
+    return replace(
+        document,
+        mentions=list(own.values()),
+        bridging=links,
+        context=context,
+        not_annotated=result.not_annotated,
+    )
 
 
 def _entities(
