@@ -53,6 +53,8 @@ class LinkSettings(Settings):
     coreference_calibration: CoreferenceCalibration = CoreferenceCalibration()
     cues: bool = False
     """Let speakers, names and contrasting words settle entities, and link no nested mentions."""
+    topic: bool = False
+    """Remind the network of the title, the headings and the context throughout a long text."""
 
 
 class CascadeSettings(ModelSettings):
