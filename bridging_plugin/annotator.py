@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from bridging_plugin import registry
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.settings import Labels, ModelSettings
+from bridging_plugin.settings import ANY_LANGUAGE, Labels, ModelSettings
 from bridging_plugin.spelling import plain_document
 
 
@@ -30,6 +30,11 @@ class Annotator(ABC):
     def __init__(self, settings: Any, labels: Labels) -> None:
         self.settings = settings
         self.labels = labels
+
+    @property
+    def language(self) -> str | None:
+        """The code of the one language that the model reads, if that is known."""
+        return None if self.settings.language == ANY_LANGUAGE else self.settings.language
 
     @classmethod
     def build(cls, block: Mapping[str, Any], labels: Labels) -> Self:

@@ -1,7 +1,8 @@
-"""An earlier archive's weights, under today's names."""
+"""An earlier archive as today's code reads it: its weights' names, and what it left unsaid."""
 
 import re
-from typing import TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 Weights = TypeVar("Weights", bound=dict)
 
@@ -21,3 +22,10 @@ def migrate(weights: Weights) -> Weights:
         for name in [name for name in weights if re.search(old, name)]:
             weights[re.sub(old, new, name)] = weights.pop(name)
     return weights
+
+
+def implied_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries of an archive's `model` block that its release did not record."""
+    reader = config.get("dataset_reader")
+    kind = reader.get("type") if isinstance(reader, dict) else reader
+    return {"language": "en"} if kind == "gumbridge" and "language" not in config["model"] else {}

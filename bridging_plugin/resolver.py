@@ -15,7 +15,7 @@ from bridging_plugin.archive import read_archive
 from bridging_plugin.context import in_context
 from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.explicit.language import is_foreign
+from bridging_plugin.explicit.language import only_in
 from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.source import SURROGATE
 from bridging_plugin.formats.text import tokenize
@@ -60,6 +60,7 @@ class Resolver:
         threshold: float | None = None,
         precision: str | None = None,
         alternatives: int = 0,
+        language: str | None = None,
     ) -> "Resolver":
         """Open "fast" (the default), "best", or an archive that `allennlp train` wrote.
 
@@ -67,7 +68,8 @@ class Resolver:
         `device` is by default CUDA if there is one. `threshold` replaces the model's own: links
         with a lower score are left out. `precision` is the encoder's: "float32", the default, or
         "bfloat16", which is quicker on devices that have it and changes scores a little.
-        `alternatives` keeps that many of each link's next likeliest entities.
+        `alternatives` keeps that many of each link's next likeliest entities. `language` replaces
+        the model's own, and with "any" no text is passed over as foreign.
         """
         path = archive_path(model)
         archive = read_archive(path)
@@ -76,6 +78,8 @@ class Resolver:
             if not isinstance(block.get("encoder"), dict):
                 raise BridgingError(f"{path}: this model has no frozen encoder to name")
             block["encoder"]["name"] = str(user_path(encoder))
+        if language is not None:
+            block["language"] = language
         if threshold is not None and not 0 <= threshold <= 1:
             raise BridgingError(f"the threshold is {threshold}, but scores run from 0 to 1")
         target = _find_device(device)
@@ -93,11 +97,11 @@ class Resolver:
                 f"{path}: damaged, its weights do not fit its config. "
                 "Copy it again, or make it again with `allennlp train`"
             ) from error
-        annotator.network.eval().to(target)
         resolver = cls(annotator)
         _set_precision(annotator, precision, target)
+        annotator.network.eval().to(target)
         options: dict[str, Any] = {"encoder": encoder, "device": device, "threshold": threshold}
-        options |= {"precision": precision, "alternatives": alternatives}
+        options |= {"precision": precision, "alternatives": alternatives, "language": language}
         resolver._reopen = partial(cls.load, path.resolve(), **options)
         return resolver
 
@@ -130,16 +134,19 @@ class Resolver:
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
         pairs = enumerate(_with_contexts(texts, context))
+        annotate = partial(self._in_context, gold_mentions=gold_mentions)
         warned = False
         for batch in batches(_prepare(text, own, gold_mentions, n) for n, (text, own) in pairs):
-            if not warned and (foreign := next(filter(is_foreign, batch), None)):
-                warned = True
-                warn(
-                    "this text does not look like English, so expect wrong results "
-                    f"(first in {foreign.place or repr(foreign.id)})"
-                )
-            annotate = partial(self._annotate, gold_mentions=gold_mentions)
-            yield from map(add_heads_and_names, in_context(batch, annotate, self._find_mentions))
+            for result in only_in(self._annotator.language, batch, annotate):
+                if result.not_annotated and not warned:
+                    warned = True
+                    place = result.place or repr(result.id)
+                    warn(f"not annotated: {result.not_annotated} (first in {place})")
+                yield result
+
+    def _in_context(self, batch: list[Document], gold_mentions: bool) -> list[Document]:
+        annotate = partial(self._annotate, gold_mentions=gold_mentions)
+        return list(map(add_heads_and_names, in_context(batch, annotate, self._find_mentions)))
 
     def _annotate(self, batch: list[Document], gold_mentions: bool) -> list[Document]:
         if not gold_mentions and not self._annotator.finds_mentions:
@@ -153,7 +160,7 @@ class Resolver:
     @cached_property
     def _mention_finder(self) -> Annotator:
         warn("this model has no mention detector, so `fast` finds the mentions")
-        return Resolver.load()._annotator
+        return Resolver.load(device=next(self._annotator.network.parameters()).device)._annotator
 
 
 def archive_path(model: str | PathLike[str] | None) -> Path:

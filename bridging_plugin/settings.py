@@ -9,6 +9,8 @@ from bridging_plugin.errors import BridgingError
 
 ARCHIVE_VERSION = 2
 
+ANY_LANGUAGE = "any"
+
 ALLENNLP_KEYS = ("type", "initializer", "regularizer")
 
 
@@ -28,6 +30,8 @@ class ModelSettings(Settings):
     """A config's whole `model` block, less the keys that are AllenNLP's."""
 
     format_version: int = 1
+    language: str | None = None
+    """An ISO 639-1 code, or `any`. Training records the data's. Text in another is passed over."""
 
     @classmethod
     def parse(cls, block: Mapping[str, Any]) -> Self:

@@ -1,5 +1,7 @@
 """Whether a text is English, which is all that the models have learned."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +19,24 @@ _COMMON = listed(
 )
 _PLAINLY_ENGLISH = 0.1
 _UNLIKELY = 0.01
+
+
+def only_in(
+    language: str | None,
+    documents: list[Document],
+    annotate: Callable[[list[Document]], list[Document]],
+) -> list[Document]:
+    """Annotate the documents, but for those that are plainly in another language."""
+    foreign = [language == "en" and is_foreign(document) for document in documents]
+    own = [document for document, other in zip(documents, foreign, strict=True) if not other]
+    results = iter(annotate(own) if own else ())
+    reason = "the text is not in English, which is the model's language"
+    return [
+        replace(document, mentions=document.mentions or [], bridging=[], not_annotated=reason)
+        if other
+        else next(results)
+        for document, other in zip(documents, foreign, strict=True)
+    ]
 
 
 def is_foreign(document: Document) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -71,6 +71,9 @@ class Encoder:
         finally:
             self._in_step = None
 
+    def to(self, device: torch.device) -> None:
+        self._model.to(device)
+
     def use_bfloat16(self) -> None:
         """Halve the linear layers for good. Sums, norms and the states stay in single precision."""
         self._bfloat16 = True
@@ -85,7 +88,6 @@ class Encoder:
     def queries_and_keys(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """(rows, layers, size) -> twice (rows, heads, head size), whose products are logits."""
         head_size = self.size // self._model.config.num_attention_heads
-        self._model.to(states.device)
         with autocast(states.device, self._bfloat16):
             both = [query_and_key(own, states[:, i]) for i, own in self._attention_layers().items()]
         shape = (self.attention_heads(), head_size)
@@ -111,7 +113,6 @@ class Encoder:
         device: torch.device,
         reduce: Callable[[Tensor], Tensor] = lambda states: states,
     ) -> list[Tensor]:
-        self._model.to(device)
         by_document = [list(windows_of(self._tokenizer, self.settings, d)) for d in documents]
         windows = list(chain.from_iterable(by_document))
         states: dict[int, Tensor] = {}
@@ -206,6 +207,12 @@ class OnEncoder(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.encoder_fingerprint.device
+
+    def _apply(self, *arguments: Any, **options: Any) -> Self:
+        """Every move of a module, or of its parent, comes through here. The encoder follows."""
+        super()._apply(*arguments, **options)
+        self.encoder.to(self.device)
+        return self
 
     def zero_loss(self) -> Tensor:
         """Gives a batch with nothing to learn from a backward pass, and every weight a gradient."""

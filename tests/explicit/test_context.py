@@ -10,7 +10,6 @@ import pytest
 
 from bridging_plugin import BridgingError, BridgingLink, Document, Mention, Resolver
 from bridging_plugin.document import Alternative
-from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import WRITABLE, read_documents, write_documents
 from bridging_plugin.scoring import ScoreSettings, analyze_errors
 from bridging_plugin.scoring.anaphors import judge_anaphors
@@ -40,7 +39,7 @@ def predict(documents):
 
 @pytest.fixture
 def resolver():
-    annotator = SimpleNamespace(network=None, finds_mentions=True, predict=predict)
+    annotator = SimpleNamespace(network=None, language=None, finds_mentions=True, predict=predict)
     return Resolver(annotator)
 
 
@@ -145,13 +144,3 @@ def test_a_stored_document_may_use_the_new_keys_for_other_things(value):
 def test_a_bad_record_raises_our_error(record):
     with pytest.raises(BridgingError):
         Document.from_json(record)
-
-
-def test_text_that_is_not_english_gets_a_result_and_one_warning(resolver):
-    english = [REVIEW, "", "Great screen, poor battery life, fast delivery.", "Buenos Aires", "1 2"]
-    with warnings.catch_warnings(action="error"):
-        list(resolver.pipe(english))
-    for text in ("Der Deckel ist kaputt und der Griff wird heiß.", "安娜买了一艘船。桅杆裂开了。"):
-        with pytest.warns(BridgingWarning, match="does not look like English") as caught:
-            assert len(list(resolver.pipe([text] * 300))) == 300
-        assert len(caught) == 1

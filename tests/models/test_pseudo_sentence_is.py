@@ -112,7 +112,7 @@ def test_on_plain_text_another_model_finds_the_mentions(archive, gold, monkeypat
             return gold[:1]
 
     resolver, expected = Resolver.load(archive), predict(archive, gold[:1])
-    monkeypatch.setattr(Resolver, "load", lambda: Resolver(Finder()))
+    monkeypatch.setattr(Resolver, "load", lambda device: Resolver(Finder()))
     with pytest.warns(BridgingWarning, match="`fast` finds the mentions"):
         assert [resolver(gold[0].text)] == expected
 
