@@ -2,12 +2,14 @@
 
 import argparse
 import sys
+from ipaddress import ip_address
 from pathlib import Path
 
 from bridging_plugin.command_line import at_least
 from bridging_plugin.service.admission import Gate
 from bridging_plugin.service.app import make_app
 from bridging_plugin.service.batching import Batcher
+from bridging_plugin.service.origins import Origins, host_name
 from bridging_plugin.service.server import address, listen, require_server, serve
 
 WARM_UP = "Ana bought a boat. The mast was cracked."
@@ -22,6 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--port", type=at_least(0), default=8000, help="0 takes a free one (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--allow-host",
+        type=_name,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name under which browsers reach the service, such as a proxy's; may be repeated",
     )
     parser.add_argument(
         "--max-bytes",
@@ -69,7 +79,16 @@ def run(arguments: argparse.Namespace) -> int:
         resolver(WARM_UP)  # This loads the encoder, or says now why it cannot.
         model = Path(arguments.model or DEFAULT_MODEL).name
         gate = Gate(arguments.max_bytes, arguments.max_queue)
-        app = make_app(model, gate, Batcher(resolver.pipe, TOKENS_PER_BATCH))
+        names = {*arguments.allow_host, host_name(arguments.host)} - {""}
+        public = not ip_address(listener.getsockname()[0]).is_loopback
+        origins = Origins(names, any_host=public and not arguments.allow_host)
+        app = make_app(model, origins, gate, Batcher(resolver.pipe, TOKENS_PER_BATCH))
         sys.stderr.write(f"bridging: serving {model} at {address(listener)} (Ctrl-C stops it)\n")
-        serve(app, listener)
+        serve(app, gate, listener)
     return 0
+
+
+def _name(text: str) -> str:
+    if "*" in text or "," in text or not host_name(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one name, such as links.example.org")
+    return host_name(text)

@@ -1,14 +1,18 @@
-"""What keeps the work bounded: a body's size, the queue's length, and clients that have left."""
+"""What bounds the work: a body's size and time, the queue's length, and clients that leave."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from fastapi import Request
 
 Result = TypeVar("Result")
+
+# A body may pause for this many seconds, and fall as far behind the slowest pace.
+PATIENCE = 10.0
+_SLOWEST_BYTES_PER_SECOND = 10_000
 
 
 class Refusal(Exception):
@@ -22,37 +26,68 @@ class Gate:
     max_bytes: int
     max_queue: int
     queue: int = 0
-    """The requests that have arrived whole and are not yet answered."""
+    """The unanswered requests, from their first byte on."""
+    uploads: set[asyncio.Timeout] = field(default_factory=set)
+    """The deadlines of those whose body is still arriving."""
+    closed: bool = False
 
     async def admit(self, request: "Request", work: Callable[[bytes], Awaitable[Result]]) -> Result:
         """What `work` makes of the request's body. It is cancelled if the client leaves."""
-        body = await self._read(request)
+        self._check_size(int(request.headers.get("content-length", 0)))
         if self.queue >= self.max_queue:
             cause = f"the queue is full at {self.max_queue:,} (--max-queue): try again shortly"
             raise Refusal(503, cause)
         self.queue += 1
-        # After the body, all that can be received is the news that the client has left.
-        working = asyncio.ensure_future(work(body))
-        leaving = asyncio.ensure_future(request.receive())
         try:
-            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if not working.done():
-                raise Refusal(400, "the client left before the answer")
-            return working.result()
+            return await _unless_left(request, work(await self._read(request)))
         finally:
             self.queue -= 1
-            working.cancel()
-            leaving.cancel()
+
+    def close(self) -> None:
+        """Refuse the requests that have not arrived whole."""
+        self.closed = True
+        for deadline in self.uploads:
+            if not deadline.expired():
+                deadline.reschedule(0)
 
     async def _read(self, request: "Request") -> bytes:
-        self._check_size(int(request.headers.get("content-length", 0)))
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            self._check_size(len(body))
+        clock = asyncio.get_running_loop().time
+        start, body, deadline = (
+            clock(),
+            bytearray(),
+            asyncio.timeout(0 if self.closed else PATIENCE),
+        )
+        self.uploads.add(deadline)
+        try:
+            async with deadline:
+                async for chunk in request.stream():
+                    body += chunk
+                    self._check_size(len(body))
+                    if not self.closed:
+                        due = start + len(body) / _SLOWEST_BYTES_PER_SECOND
+                        deadline.reschedule(min(clock(), due) + PATIENCE)
+        except TimeoutError:
+            if self.closed:
+                raise Refusal(503, "the service is stopping") from None
+            raise Refusal(408, f"the body stalled after {len(body):,} bytes") from None
+        finally:
+            self.uploads.remove(deadline)
         return bytes(body)
 
     def _check_size(self, size: int) -> None:
         if size > self.max_bytes:
             limit = f"{self.max_bytes:,} bytes (--max-bytes)"
             raise Refusal(413, f"the body has more than {limit}: split the text")
+
+
+async def _unless_left(request: "Request", work: Awaitable[Result]) -> Result:
+    # After the body, all that can be received is the news that the client has left.
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise Refusal(400, "the client left before the answer")
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()

@@ -11,31 +11,37 @@ from bridging_plugin.errors import InputError
 from bridging_plugin.service import page, records
 from bridging_plugin.service.admission import Gate, Refusal
 from bridging_plugin.service.batching import Batcher
+from bridging_plugin.service.origins import Origins
 from bridging_plugin.version import VERSION
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
+_REFUSAL_HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
-def make_app(model: str, gate: Gate, batcher: Batcher) -> "FastAPI":
-    from fastapi import FastAPI, Request, Response
+
+def make_app(model: str, origins: Origins, gate: Gate, batcher: Batcher) -> "FastAPI":
+    from fastapi import Depends, FastAPI, Request, Response
     from fastapi.responses import HTMLResponse, JSONResponse
     from starlette.requests import ClientDisconnect
 
+    async def check_origin(request: Request) -> None:
+        origins.check(request.headers)
+
     # The generated documentation would load its scripts from the internet.
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, dependencies=[Depends(check_origin)])
     # Reading or writing a long text takes seconds, for which the event loop must not stop.
     clerk = ThreadPoolExecutor(1, "clerk")
 
-    async def answer(write: Callable[[Document], str], body: bytes) -> str:
+    async def answer(write: Callable[[Document], str], media_type: str, body: bytes) -> Response:
         document = await asyncio.wrap_future(clerk.submit(records.read, body))
         annotated = await batcher.annotate(document)
-        return await asyncio.wrap_future(clerk.submit(write, annotated))
+        content = await asyncio.wrap_future(clerk.submit(write, annotated))
+        return Response(content, headers=records.headers(annotated), media_type=media_type)
 
     @app.post("/predict")
     async def predict(request: Request) -> Response:
-        write, media_type = records.writer(request.query_params)
-        return Response(await gate.admit(request, partial(answer, write)), media_type=media_type)
+        return await gate.admit(request, partial(answer, *records.writer(request.query_params)))
 
     @app.get("/health")
     async def health() -> Response:
@@ -49,12 +55,11 @@ def make_app(model: str, gate: Gate, batcher: Batcher) -> "FastAPI":
 
     @app.post("/")
     async def front_page_result(request: Request) -> Response:
-        return HTMLResponse(await gate.admit(request, partial(answer, page.result)))
+        return await gate.admit(request, partial(answer, page.result, "text/html"))
 
     async def refuse(_: Request, error: Exception) -> Response:
         status = error.status if isinstance(error, Refusal) else 400
-        headers = {"Retry-After": "1"} if status == 503 else None
-        return JSONResponse({"detail": str(error)}, status, headers)
+        return JSONResponse({"detail": str(error)}, status, _REFUSAL_HEADERS.get(status))
 
     for kind in (Refusal, InputError, ClientDisconnect):
         app.add_exception_handler(kind, refuse)

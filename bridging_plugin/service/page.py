@@ -18,4 +18,6 @@ def front(model: str) -> str:
 
 def result(document: Document) -> str:
     template = _TEMPLATES.get_template("result.html")
+    if document.not_annotated:
+        return template.render(not_annotated=document.not_annotated)
     return template.render(viewer=fragment(document), explicit=document.explicit_text())

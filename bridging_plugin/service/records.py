@@ -3,6 +3,8 @@
 import io
 from collections.abc import Callable, Mapping
 from functools import partial
+from string import punctuation
+from urllib.parse import quote
 
 from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import InputError
@@ -30,6 +32,13 @@ def writer(query: Mapping[str, str]) -> tuple[Callable[[Document], str], str]:
     if format not in MEDIA_TYPES:
         raise InputError(f"'to' is {format!r}; use one of {', '.join(MEDIA_TYPES)}")
     return partial(_write, format), MEDIA_TYPES[format]
+
+
+def headers(document: Document) -> dict[str, str]:
+    """What a client must know even if the answer's format has no place for it."""
+    notes = {"Bridging-Not-Annotated": document.not_annotated}
+    safe = f" {punctuation}".replace("%", "")
+    return {name: quote(note.strip(), safe) for name, note in notes.items() if note}
 
 
 def _write(format: str, document: Document) -> str:

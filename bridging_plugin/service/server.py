@@ -1,13 +1,16 @@
 """The socket, and the server on it."""
 
+import asyncio
 import signal
 import socket
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.service import admission
 
 if TYPE_CHECKING:
+    import uvicorn
     from fastapi import FastAPI
 
 
@@ -39,11 +42,25 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(app: "FastAPI", listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM, after which the requests in the queue are still answered."""
+def make_server(app: "FastAPI", gate: admission.Gate, **options: Any) -> "uvicorn.Server":
+    """When told to stop it answers its queue, but waits for no client that has stalled."""
     import uvicorn
 
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            gate.close()
+            closing = asyncio.ensure_future(super().shutdown(sockets))
+            while gate.queue and not closing.done():
+                await asyncio.wait([closing], timeout=0.1)
+            # uvicorn would wait for ever for a client that does not read its answer.
+            await asyncio.wait([closing], timeout=admission.PATIENCE)
+
+    return Server(uvicorn.Config(app, lifespan="off", **options))
+
+
+def serve(app: "FastAPI", gate: admission.Gate, listener: socket.socket) -> None:
+    """Until SIGINT or SIGTERM."""
     # uvicorn raises the signal again at its end. As a `KeyboardInterrupt`, that would make Python
     # wait for the model's thread, even after a second Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off")).run([listener])
+    make_server(app, gate, log_level="warning").run([listener])

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import httpx
 import pytest
-import uvicorn
 
 from bridging_plugin import BridgingLink, Mention
 from bridging_plugin.service.admission import Gate
 from bridging_plugin.service.app import make_app
 from bridging_plugin.service.batching import Batcher
-from bridging_plugin.service.server import address, listen
+from bridging_plugin.service.origins import Origins
+from bridging_plugin.service.server import address, listen, make_server
 
 PATIENCE = 60
 
@@ -35,6 +35,8 @@ class Model:
             yield self.annotate(document)
 
     def annotate(self, document):
+        if document.text.startswith("Das "):
+            return replace(document, mentions=[], bridging=[], not_annotated="<it> is\nGermän")
         size = len(document.tokens)
         if size < 4:
             return replace(document, mentions=[], bridging=[])
@@ -44,13 +46,13 @@ class Model:
 
 
 class Service:
-    def __init__(self, stack, **limits):
+    def __init__(self, stack, origins=None, **limits):
         self.model = Model()
-        gate = Gate(**{"max_bytes": 100_000, "max_queue": 20} | limits)
+        self.gate = gate = Gate(**{"max_bytes": 100_000, "max_queue": 20} | limits)
         listener = stack.enter_context(listen("127.0.0.1", 0))
         self.url, self.port = address(listener), listener.getsockname()[1]
-        app = make_app("<toy>", gate, Batcher(self.model.pipe, tokens=40))
-        self.server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
+        app = make_app("<toy>", origins or Origins(), gate, Batcher(self.model.pipe, tokens=40))
+        self.server = make_server(app, gate, log_config=None)
         self.threads = stack.enter_context(ThreadPoolExecutor(30))
         self.running = self.threads.submit(self.server.run, [listener])
         stack.callback(self.stop)
@@ -76,8 +78,10 @@ class Service:
     def queue(self):
         return self.client.get("/health").json()["queue"]
 
-    def wait_for_queue(self, length):
-        assert any(self.queue() == length for _ in range(5000))
+    def wait_for_queue(self, length, uploads=0):
+        assert any(
+            self.queue() == length and len(self.gate.uploads) == uploads for _ in range(5000)
+        )
 
     def settle(self):
         """Records are read in order, so once a bad one is refused, all before it wait."""

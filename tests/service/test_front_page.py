@@ -51,6 +51,13 @@ def test_a_text_is_drawn_and_the_next_replaces_it(visit, service):
     assert page.locator(".bv-text").evaluate(FAULTS) == []
 
 
+def test_a_text_that_was_passed_over_gets_the_reason_in_place_of_a_result(visit, service):
+    page = visit(service)
+    submit(page, "Das Boot verlor den Mast")
+    expect(page.get_by_role("status")).to_have_text("This text was not annotated: <it> is Germän")
+    assert page.locator(".bv").count() == 0
+
+
 def test_waiting_a_refusal_and_a_stopped_service_are_said_and_the_text_stays(visit, start):
     service = start(max_bytes=100)
     page = visit(service)

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import select
+import socket
 from contextlib import closing
 from http.client import HTTPConnection
 
 from bridging_plugin import Document
-from bridging_plugin.service import batching
+from bridging_plugin.service import admission, batching
 
 
 def answer_together(service, texts):
@@ -91,6 +93,52 @@ def test_a_client_that_leaves_frees_its_place_and_costs_no_prediction(start, cap
     assert service.predict("stays").status_code == 200
     assert service.model.batches == [["wait"], ["stays"]]
     assert "Traceback" not in caplog.text
+
+
+def stall(service):
+    connection = HTTPConnection("127.0.0.1", service.port, timeout=60)
+    connection.request("POST", "/predict", '{"te', {"content-length": "9999"})
+    return closing(connection)
+
+
+def test_stalled_uploads_count_and_only_whole_requests_hold_off_a_stop(start, monkeypatch):
+    monkeypatch.setattr(admission, "PATIENCE", 600)
+    service = start(max_queue=2)
+    pending = service.send("wait")
+    with stall(service) as stalled:
+        service.wait_for_queue(2, uploads=1)
+        with stall(service) as another:
+            assert "queue is full" in json.load(another.getresponse())["detail"]
+        service.server.should_exit = True
+        assert json.load(stalled.getresponse())["detail"] == "the service is stopping"
+        service.stop()
+    assert pending.result().json()["text"] == "wait"
+
+
+def test_an_upload_that_stalls_or_drips_is_timed_out(start, monkeypatch):
+    monkeypatch.setattr(admission, "PATIENCE", 0.2)
+    service = start()
+    with stall(service) as stalled, stall(service) as dripping:
+        for _ in range(500):
+            if select.select([dripping.sock], [], [], 0.02)[0]:
+                break
+            dripping.send(b" ")
+        else:
+            raise AssertionError("dripping kept the request open")
+        assert stalled.getresponse().status == 408
+    assert service.queue() == 0
+
+
+def test_a_client_that_does_not_read_its_answer_holds_off_no_stop(start, monkeypatch):
+    service = start(max_bytes=10**8)
+    with closing(HTTPConnection("127.0.0.1", service.port)) as deaf:
+        deaf.connect()
+        deaf.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        deaf.request("POST", "/predict", json.dumps({"text": "Hi", "padding": "x" * 10**7}))
+        assert select.select([deaf.sock], [], [], 60)[0]
+        monkeypatch.setattr(admission, "PATIENCE", 0.1)
+        service.stop()
+        assert service.running.done()
 
 
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_its_size(start):

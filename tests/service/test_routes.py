@@ -1,12 +1,16 @@
 """What a request gets, from a real server on the loopback with a toy model."""
 
 import json
+from contextlib import ExitStack
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import Document, __version__
+from bridging_plugin.service.origins import Origins
+from tests.service.conftest import Service
 
 TEXT = "A boat  lost\r\nits mast"
 
@@ -85,6 +89,59 @@ def test_the_answer_can_be_the_viewers_page(service):
 def test_no_parameter_is_ignored(service, name, value):
     response = service.predict(TEXT, **{name: value})
     assert response.status_code == 400 and repr(name) in response.json()["detail"]
+
+
+def test_every_format_says_why_a_text_was_passed_over(service):
+    for to in ("explicit", "html", "jsonl"):
+        response = service.predict("Das Boot sank", to=to)
+        assert unquote(response.headers["bridging-not-annotated"]) == "<it> is\nGermän"
+    assert response.json()["not_annotated"] == "<it> is\nGermän"
+    assert "bridging-not-annotated" not in service.predict(TEXT).headers
+
+
+EVIL = {"host": "evil.example:8000", "origin": "http://evil.example:8000"}
+PROXY = {"host": "links.example", "x-forwarded-for": "192.0.2.1"}
+PAGE = {"origin": "https://links.example"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "loopback", "public", "named"),
+    [
+        ({"host": "LocalHost:9", "origin": "http://LocalHost:9"}, 200, 200, 200),
+        ({"host": "[::1]:8000"}, 200, 200, 200),
+        ({"host": "container:8000"}, 403, 200, 403),
+        ({"host": "localhost.evil.example"}, 403, 200, 403),
+        ({"host": "[broken"}, 403, 200, 403),
+        (EVIL, 403, 200, 403),
+        (EVIL | {"x-forwarded-for": "192.0.2.1", "x-requested-with": "fetch"}, 403, 200, 403),
+        ({"origin": "http://evil.example", "sec-fetch-site": "cross-site"}, 403, 403, 403),
+        ({"origin": "http://127.0.0.1:9"}, 403, 403, 403),
+        ({"origin": "null"}, 403, 403, 403),
+        (PROXY, 200, 200, 200),
+        (PROXY | PAGE, 403, 200, 200),
+        (PAGE | {"sec-fetch-site": "same-origin"}, 200, 200, 200),  # The proxy rewrote the Host.
+        (PAGE | {"x-requested-with": "fetch"}, 200, 200, 200),
+        (PAGE, 403, 403, 200),
+    ],
+)
+def test_other_sites_are_refused_and_proxies_are_not(three, headers, loopback, public, named):
+    answers = [s.client.post("/predict", json={"text": "Hi"}, headers=headers) for s in three]
+    assert [answer.status_code for answer in answers] == [loopback, public, named]
+
+
+@pytest.fixture(scope="module")
+def three(service):
+    with ExitStack() as stack:
+        others = (Origins(any_host=True), Origins({"links.example"}))
+        yield [service, *(Service(stack, origins) for origins in others)]
+
+
+def test_no_route_answers_a_foreign_host_and_no_other_site_gets_leave(service):
+    for method, path in [("GET", "/"), ("POST", "/"), ("GET", "/health")]:
+        response = service.client.request(method, path, headers=EVIL)
+        assert response.status_code == 403 and "--allow-host" in response.json()["detail"]
+    asking = {"origin": "http://evil.example", "access-control-request-method": "POST"}
+    assert service.client.options("/predict", headers=asking).status_code == 405
 
 
 def test_health_names_the_model(service):

@@ -3,11 +3,14 @@
 const [form, button, notice, result] = ["form", "button", "[role=alert]", "main"].map((s) => document.querySelector(s));
 
 async function ask(record) {
-  const response = await fetch("", { method: "POST", body: JSON.stringify(record) }).catch(() => {
+  // The header shows that this is the service's own page, whatever name a proxy gives it.
+  const headers = { "X-Requested-With": "fetch" };
+  const response = await fetch("", { method: "POST", headers, body: JSON.stringify(record) }).catch(() => {
     throw new Error("the service does not answer: is it still running?");
   });
-  if (!response.ok) throw new Error((await response.json()).detail);
-  return response.text();
+  if (response.ok) return response.text();
+  const refusal = await response.json().catch(() => null); // A proxy's is HTML.
+  throw new Error(refusal?.detail ?? `the answer was ${response.status} ${response.statusText}`);
 }
 
 form.onsubmit = async (event) => {
