@@ -10,13 +10,14 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
-from bridging_plugin.spacy_component.annotations import read_document, read_links
+from bridging_plugin.spacy_component.annotations import read_document, read_links, read_reason
 
 
 def _register(force: bool) -> None:
     extensions: dict[str, dict[str, Any]] = {
         "bridging": {"getter": read_links},
         "bridging_document": {"getter": read_document},
+        "bridging_not_annotated": {"getter": read_reason},
         "bridging_context": {"default": None},
     }
     for name, options in extensions.items():

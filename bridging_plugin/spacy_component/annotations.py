@@ -5,12 +5,16 @@ All of them are in span groups, because `DocBin` keeps those, and by default dro
 which stay true when a later component merges or splits tokens.
 
 Each of spaCy's other ways to copy a `Doc` drops those attributes, so the links have two spares.
-`to_json` and `from_docs` keep spans with their `kb_id`, and `Span.as_doc` can keep user data.
+`to_json` and `from_docs` keep spans with their label and `kb_id`, and
+`Span.as_doc` can keep user data.
 """
 
+import hashlib
 import json
 import re
+import string
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
@@ -21,11 +25,15 @@ if TYPE_CHECKING:
 MENTIONS = "mentions"
 ANAPHORS = "bridging"
 PAIRS = "bridging_links"
-"""Anaphors and antecedents in turn. An anaphor's `kb_id` has the rest of the link's record.
-It stands in for an antecedent that lies in the context."""
+"""Anaphors and antecedents in turn. An anaphor stands in for an antecedent in the context."""
+DETAILS = "bridging_details"
+"""The rest of each link's record as a line of JSON, spelt out in a span for every two characters.
+A label or `kb_id` stays in the vocabulary for good, so none may be a whole score or name."""
+NOT_ANNOTATED = "bridging_not_annotated"
 USER_KEY = ("._.", PAIRS)
 """With an offset and `None`, the key of a token's extension. spaCy shifts it with the text."""
 CLUSTER_PREFIX = "coref_clusters_"  # As in spaCy's own experimental coreference component.
+_CLUSTER_KEY = re.compile(rf"{CLUSTER_PREFIX}([\da-f]{{12}}_)?\d+")
 
 
 class _Fields(NamedTuple):
@@ -41,6 +49,7 @@ class Link(_Fields):
 
     antecedent_name: str | None = None
     alternatives: Sequence[tuple[Span, float]] = ()
+    confirmed_by: str | None = None
 
 
 def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> None:
@@ -61,16 +70,21 @@ def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> N
             ends = (_place(span(link.anaphor)), _place(span(link.antecedent or link.anaphor)))
             # Counted from the anaphor, so that they stay true wherever spaCy moves it.
             others = [(*_place(span(m), ends[0][0]), own) for m, own in link.alternatives or ()]
-            records.append((*ends, link.types, link.score, link.antecedent_name, others))
+            details = (link.types, link.score, link.antecedent_name, others, link.confirmed_by)
+            records.append((*ends, *details))
     attrs = {"links": records, "document": json.dumps(document.to_json() | {"text": None})}
     doc.spans[ANAPHORS] = SpanGroup(doc, name=ANAPHORS, spans=list(anaphors.values()), attrs=attrs)
     _set_spares(doc, records)
 
-    for key in [key for key in doc.spans if re.fullmatch(rf"{CLUSTER_PREFIX}\d+", key)]:
+    for key in [key for key in doc.spans if key == NOT_ANNOTATED or _CLUSTER_KEY.fullmatch(key)]:
         del doc.spans[key]
+    if document.not_annotated:
+        doc.spans[NOT_ANNOTATED] = [Span(doc, 0, len(doc), label=document.not_annotated)]
+    # `Doc.from_docs` merges the groups that share a key.
+    digest = hashlib.sha256(doc.text.encode()).hexdigest()[:12]
     chains = (entity for entity in document.entities if len(entity.mentions) > 1)
     for number, (name, chain) in enumerate(chains, start=1):
-        key, spans = f"{CLUSTER_PREFIX}{number}", list(map(span, chain))
+        key, spans = f"{CLUSTER_PREFIX}{digest}_{number}", list(map(span, chain))
         doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs={"name": name})
 
 
@@ -82,25 +96,38 @@ def read_document(doc: Doc) -> "Document | None":
     return None if stored is None else Document.from_json(json.loads(stored) | {"text": doc.text})
 
 
+def read_reason(doc: Doc) -> str | None:
+    """The getter of `doc._.bridging_not_annotated`."""
+    return next((span.label_ for span in doc.spans.get(NOT_ANNOTATED, ())), None)
+
+
 def read_links(doc: Doc) -> list[Link] | None:
     """The getter of `doc._.bridging`: `None` if the component has not seen `doc`."""
     if ANAPHORS in doc.spans and "links" in doc.spans[ANAPHORS].attrs:
         return _links(doc, doc.spans[ANAPHORS].attrs["links"])
     if PAIRS in doc.spans:
         spans = list(doc.spans[PAIRS])
-        pairs = zip(spans[::2], spans[1::2], strict=True)
-        return _links(doc, [(_place(a), _place(b), *json.loads(a.kb_id_)) for a, b in pairs])
+        lines = iter("".join(s.label_ + s.kb_id_ for s in doc.spans.get(DETAILS, ())).splitlines())
+        # Version 0.1 stored the line as the anaphor's `kb_id`.
+        records = [
+            (_place(anaphor), _place(antecedent), *json.loads(anaphor.kb_id_ or next(lines)))
+            for anaphor, antecedent in zip(spans[::2], spans[1::2], strict=True)
+        ]
+        return _links(doc, records)
     keys = _user_keys(doc)
     links = [link for key in keys for link in _links(doc, doc.user_data[key], shift=key[2])]
     return links if keys else None
 
 
 def _set_spares(doc: Doc, records: Sequence[Any]) -> None:
-    spans = []
+    codes = {character: doc.vocab.strings.add(character) for character in string.printable}
+    pairs, details = [], []
     for (anaphor, antecedent, _, _), record in zip(_links(doc, records), records, strict=True):
-        anaphor.kb_id = doc.vocab.strings.add(json.dumps(record[2:]))
-        spans += [anaphor, anaphor if antecedent is None else antecedent]
-    doc.spans[PAIRS] = spans
+        pairs += [anaphor, anaphor if antecedent is None else antecedent]
+        line = [codes[c] for c in json.dumps(record[2:], separators=(",", ":")) + "\n"]
+        for label, kb_id in zip_longest(line[::2], line[1::2], fillvalue=0):
+            details.append(Span(doc, anaphor.start, anaphor.end, label=label, kb_id=kb_id))
+    doc.spans[PAIRS], doc.spans[DETAILS] = pairs, details
     for key in _user_keys(doc):
         del doc.user_data[key]
     doc.user_data[(*USER_KEY, 0, None)] = records
@@ -130,7 +157,8 @@ def _links(doc: Doc, records: Sequence[Any], shift: int = 0) -> list[Link]:
         if anaphor is None or antecedent is None:
             continue
         link = Link(anaphor, None if first == second else antecedent, list(types), score)
-        link.antecedent_name, others = later or (None, ())  # The first release stored neither.
+        # What is stored may end before any of these.
+        link.antecedent_name, others, link.confirmed_by = *later, *(None, (), None)[len(later) :]
         spans = ((span(start, end, label, first[0]), own) for start, end, label, own in others)
         link.alternatives = [(other, own) for other, own in spans if other is not None]
         links.append(link)

@@ -28,12 +28,19 @@ class BridgingComponent(Pipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
-            try:
-                self._annotate(docs)
-            except Exception as error:  # spaCy's default handler raises it again.
+            self._model.resolver()  # A wrong setting is no document's fault, so no handler's case.
+            yield from self._survivors(docs)
+
+    def _survivors(self, docs: Sequence[Doc]) -> Iterable[Doc]:
+        """If a batch fails, each document is tried alone, so that only the culprit fails."""
+        try:
+            self._annotate(docs)
+        except Exception as error:
+            if len(docs) == 1:  # spaCy's default handler raises the error again.
                 self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from docs
+                return []
+            return (survivor for doc in docs for survivor in self._survivors([doc]))
+        return docs
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
         words = [words_of(doc) for doc in docs]

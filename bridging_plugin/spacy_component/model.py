@@ -60,7 +60,9 @@ class PortableModel:
             copy = Path(folder, "model.tar.gz")
             copy.write_bytes(self.archive)
             try:
-                return Resolver.load(copy, **self._options)
+                resolver = Resolver.load(copy, **self._options)
+                resolver("Rain")  # This loads the encoder, so no document is blamed for its lack.
+                return resolver
             except BridgingError as error:
                 message = str(error).replace(str(copy), self._origin)
                 raise BridgingError(message) from error.__cause__

@@ -18,7 +18,8 @@ from spacy.tokens import DocBin
 (doc,) = DocBin().from_disk(sys.argv[1]).get_docs(spacy.blank("en").vocab)
 ((anaphor, antecedent, types, score),) = doc._.bridging
 print(anaphor.text, anaphor.label_, antecedent.start, antecedent.end, types, score)
-print([span.label_ for span in doc.spans["mentions"]], list(doc.spans["coref_clusters_1"]))
+print([span.label_ for span in doc.spans["mentions"]], end=" ")
+print(*(list(group) for key, group in doc.spans.items() if key.startswith("coref_clusters_")))
 print([name for name in ("transformers", "bridging_plugin.resolver") if name in sys.modules])
 """
 
@@ -43,13 +44,17 @@ def places(spans):
     return [(span.start, span.end, span.label_) for span in spans]
 
 
+def clusters(doc):
+    return [group for key, group in doc.spans.items() if key.startswith("coref_clusters_")]
+
+
 def test_spans_count_spacys_tokens(doc):
-    assert {key: places(group) for key, group in doc.spans.items()} == {
+    assert {key: places(doc.spans[key]) for key in ("mentions", "bridging", "bridging_links")} == {
         "mentions": [(1, 2, "new"), (3, 6, "new"), (8, 10, "bridging"), (11, 12, "old")],
         "bridging": [(8, 10, "bridging")],
         "bridging_links": [(8, 10, "bridging"), (3, 6, "new")],
-        "coref_clusters_1": [(1, 2, "new"), (11, 12, "old")],
     }
+    assert list(map(places, clusters(doc))) == [[(1, 2, "new"), (11, 12, "old")]]
     (link,) = doc._.bridging
     assert places([link.anaphor, link.antecedent]) == [(8, 10, "bridging"), (3, 6, "new")]
     assert (link.types, link.score) == (["entity-meronomy"], 0.75)
@@ -67,8 +72,7 @@ def test_a_second_run_replaces_only_our_results(doc):
     doc.spans["theirs"] = [doc[1:2]]
     words = words_of(doc)
     set_annotations(doc, words, Document("d", [[w.text for w in words]], mentions=[], bridging=[]))
-    sizes = {key: len(group) for key, group in doc.spans.items()}
-    assert sizes == {"mentions": 0, "bridging": 0, "bridging_links": 0, "theirs": 1}
+    assert [key for key, group in doc.spans.items() if group] == ["theirs"]
     assert doc._.bridging == []
 
 
@@ -136,10 +140,67 @@ def test_names_alternatives_and_links_into_the_context_survive_copies(review):
         ((other, score),) = spout.alternatives
         assert (other.text, spout.anaphor.start - other.start, score) == ("the cat", 4, 0.25)
     for copy in copies[:2]:
-        assert copy.spans["coref_clusters_1"].attrs["name"] == "The lid"
+        assert clusters(copy)[0].attrs["name"] == "The lid"
         assert copy._.bridging_document.explicit_text(link_threshold=0.8).startswith(
             "The lid [of the kettle] broke.  It [the lid] hit"
         )
+
+
+def annotated(nlp, text, score=0.5, name=None, not_annotated=None):
+    """The first and third words corefer, and the last is linked to the first."""
+    doc = nlp(text)
+    first, last = Mention(0, 1, 0, "new"), Mention(len(doc) - 1, len(doc), 1, "bridging")
+    link = BridgingLink(last, first, [], score, antecedent_name=name, confirmed_by="a model")
+    layers = ([], []) if not_annotated else ([first, Mention(2, 3, 0, "old"), last], [link])
+    result = Document("d", [[t.text for t in doc]], text, *layers, not_annotated=not_annotated)
+    set_annotations(doc, list(doc), result)
+    return doc
+
+
+def test_joined_documents_keep_their_clusters_apart():
+    nlp = spacy.blank("en")
+    docs = [annotated(nlp, "We said we left"), annotated(nlp, "Ana said she stayed")]
+    for parts in (docs, list(DocBin(docs=docs).get_docs(nlp.vocab))):
+        joined = Doc.from_docs(parts)
+        assert [[s.text for s in c] for c in clusters(joined)] == [["We", "we"], ["Ana", "she"]]
+        assert [link.anaphor.text for link in joined._.bridging] == ["left", "stayed"]
+
+
+def test_the_vocabulary_does_not_grow_with_links_and_copies_lose_nothing():
+    nlp, text = spacy.blank("en"), "We said we left"
+    annotated(nlp, text)
+    size = len(nlp.vocab.strings)
+    for number in range(1, 30):
+        score, name = 1 / number, f'Zoë\'s\n"{chr(60 + 3 * number)}" ' + "x" * number
+        copy = Doc(nlp.vocab).from_json(annotated(nlp, text, score, name).to_json())
+        (link,) = copy._.bridging
+        assert (link.score, link.antecedent_name, link.confirmed_by) == (score, name, "a model")
+    assert len(nlp.vocab.strings) == size
+
+
+def test_a_document_that_was_passed_over_says_why_in_every_copy():
+    nlp = spacy.blank("en")
+    doc = annotated(nlp, "Das Boot sank", not_annotated="it is German")
+    english = annotated(nlp, "We said we left")
+    (stored,) = DocBin(docs=[doc]).get_docs(spacy.blank("en").vocab)
+    copies = [doc, stored, Doc(nlp.vocab).from_json(doc.to_json()), Doc.from_docs([english, doc])]
+    assert {copy._.bridging_not_annotated for copy in copies} == {"it is German"}
+    assert (doc._.bridging, stored._.bridging_document.not_annotated) == ([], "it is German")
+    assert english._.bridging_not_annotated is None
+    set_annotations(doc, list(doc), Document("d", [["Das", "Boot", "sank"]], None, [], []))
+    assert doc._.bridging_not_annotated is None
+
+
+def test_a_docbin_of_version_0_1_opens_whole_and_joins_a_later_one(fixtures):
+    nlp = spacy.blank("en")
+    (old,) = DocBin().from_disk(fixtures / "version_0_1.spacy").get_docs(nlp.vocab)
+    assert [span.text for span in old.spans["coref_clusters_1"]] == ["Ana", "her"]
+    assert old._.bridging_document.bridging[0].anaphor.text == "The mast"
+    joined = Doc.from_docs([old, annotated(nlp, "We said we left")])
+    assert links(joined) == [*links(old), ("left", "bridging", "We", [], 0.5)]
+    assert links(old) == [("The mast", "bridging", "a boat", ["entity-meronomy"], 0.75)]
+    link = old._.bridging[0]
+    assert (link.antecedent_name, link.alternatives[0][0].text) == ("a boat", "Ana")
 
 
 def test_links_that_the_first_release_stored_can_be_read():

@@ -51,7 +51,8 @@ def test_it_finds_the_annotated_links_statuses_and_chains(nlp):
     assert links(doc) == CABIN_LINKS
     statuses = {span.text: span.label_ for span in doc.spans["mentions"]}
     assert [statuses[text] for text in ("Omar", "The door", "it")] == ["new", "bridging", "old"]
-    chains = [[span.text for span in doc.spans[f"coref_clusters_{n}"]] for n in (1, 2)]
+    groups = [group for key, group in doc.spans.items() if key.startswith("coref_clusters_")]
+    chains = [[span.text for span in group] for group in groups[:2]]
     assert chains == [["Omar", "his"], ["The door", "it"]]
 
 
@@ -80,6 +81,7 @@ def test_pipe_hands_the_resolver_whole_batches(nlp, monkeypatch):
         sizes.append(len(documents))
         return pipe(resolver, documents, **options)
 
+    nlp(CABIN)  # Loading makes a call of its own.
     monkeypatch.setattr(Resolver, "pipe", counting)
     docs = list(nlp.pipe(TEXTS, batch_size=3))
     assert sizes == [3, 2]
@@ -147,12 +149,19 @@ def test_errors_name_the_users_file(nlp, tmp_path):
         spacy.load(tmp_path)
 
 
-def test_a_failed_batch_goes_to_the_error_handler(tiny_archive, monkeypatch):
+def test_only_the_bad_document_of_a_batch_goes_to_the_error_handler(tiny_archive, monkeypatch):
     monkeypatch.setattr("bridging_plugin.resolver.MAX_TOKENS", 5)
     nlp, failed = pipeline(tiny_archive), []
     nlp.set_error_handler(lambda name, component, docs, error: failed.extend(d.text for d in docs))
-    assert [doc.text for doc in nlp.pipe([CABIN, "Rain"], batch_size=1)] == ["Rain"]
+    assert [doc.text for doc in nlp.pipe(["Snow", CABIN, "Rain"])] == ["Snow", "Rain"]
     assert failed == [CABIN]
+
+
+def test_ignoring_errors_does_not_hide_a_wrong_setting(tiny_archive):
+    nlp = pipeline(tiny_archive, threshold=7)
+    nlp.set_error_handler(spacy.util.ignore_error)
+    with pytest.raises(BridgingError, match="threshold is 7"):
+        list(nlp.pipe(TEXTS))
 
 
 def test_it_works_beside_a_trained_pipeline(tiny_archive):
