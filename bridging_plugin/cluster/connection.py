@@ -6,17 +6,22 @@ import os
 import re
 import socket
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from importlib.metadata import version
 from importlib.util import find_spec
 from logging import CRITICAL
 from pathlib import Path
-from unittest import mock
+
+from packaging.specifiers import SpecifierSet
 
 from bridging_plugin.errors import BridgingError
 
 LOCAL = "local"
+TESTED_RAY = ">=2.61,<2.62"
+"""The versions in which `_start` is known to keep a new cluster from contacting anything."""
 
+_INSTALL = f"pip install 'ray[data]{TESTED_RAY}'"
 _HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):(?P<port>\d{1,5})")
 _SECONDS_TO_ANSWER = 10
 # What workers read while they run. Those of a local cluster inherit the whole environment.
@@ -49,7 +54,7 @@ def add_ray_argument(parser: argparse.ArgumentParser, purpose: str) -> None:
 
 def require_ray() -> None:
     if not all(map(find_spec, ("ray", "pyarrow", "pandas"))):
-        raise BridgingError("--ray needs Ray, an optional extra: pip install 'ray[data]>=2.61,<3'")
+        raise BridgingError(f"--ray needs Ray, an optional extra: {_INSTALL}")
 
 
 @contextmanager
@@ -62,18 +67,16 @@ def connect(address: str) -> Iterator[None]:
     require_ray()
     variables = {name: os.environ.get(name, value) for name, value in _DEFAULTS.items()} | _PRIVATE
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(os.environ, variables))
+        stack.enter_context(_environment(variables))
         stack.enter_context(redirect_stdout(io.StringIO()))
         stack.enter_context(warnings.catch_warnings(action="ignore", category=DeprecationWarning))
         import ray
 
         if not ray.is_initialized():
-            # In case Ray was imported before its variable was set.
-            stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
             stack.callback(ray.shutdown)
             with _without_standard_error():
                 if address == LOCAL:
-                    _start()
+                    _start(stack)
                 else:
                     _join(address)
         try:
@@ -101,6 +104,18 @@ def _address(text: str) -> str:
 
 
 @contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@contextmanager
 def _without_standard_error() -> Iterator[None]:
     """Until it has a log file, Ray's core writes straight to the file descriptor."""
     saved = os.dup(2)
@@ -113,20 +128,29 @@ def _without_standard_error() -> Iterator[None]:
         os.close(saved)
 
 
-def _start() -> None:
+def _start(stack: ExitStack) -> None:
+    if not SpecifierSet(TESTED_RAY).contains(installed := version("ray"), prereleases=True):
+        raise BridgingError(
+            f"a cluster of Ray {installed} is not known to stay on this machine: {_INSTALL}, "
+            "or start one with `ray start --head` and say --ray auto"
+        )
     import ray
-    from ray._private import node
+    from ray._private import node, ray_constants
 
     # Even with the dashboard and usage statistics off, Ray starts the dashboard's process, whose
-    # `UsageStatsHead.run` asks three clouds' metadata addresses where it is. No option prevents
+    # `UsageStatsHead.run` asks three clouds' metadata addresses where it is. No setting prevents
     # that, and nothing here needs the process.
-    with mock.patch.object(node.Node, "start_api_server"):
-        try:
-            ray.init(LOCAL, include_dashboard=False, log_to_driver=False, logging_level=CRITICAL)
-        except Exception as error:  # Ray raises a plain `Exception` when its node is slow to start.
-            raise BridgingError(
-                f"Ray could not start on this machine ({summary(error)})"
-            ) from error
+    start_dashboard = node.Node.start_api_server
+    node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    # Ray reads this one's variable on import, which may have come before `connect`.
+    stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    try:
+        ray.init(LOCAL, include_dashboard=False, log_to_driver=False, logging_level=CRITICAL)
+    except Exception as error:  # Ray raises a plain `Exception` when its node is slow to start.
+        raise BridgingError(f"Ray could not start on this machine ({summary(error)})") from error
+    finally:
+        node.Node.start_api_server = start_dashboard  # type: ignore[method-assign]
 
 
 def _join(address: str) -> None:

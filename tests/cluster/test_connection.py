@@ -1,3 +1,4 @@
+import os
 import socket
 import sys
 
@@ -18,6 +19,18 @@ def test_without_ray_there_is_one_message(monkeypatch, allennlp, tmp_path, capsy
     for command in (["cross-validate", config], ["tune", config], ["reproduce", "arrau"]):
         with pytest.raises(SystemExit, match="--ray needs Ray"):
             allennlp(*command, "-s", tmp_path, "--ray")
+
+
+def test_an_untested_ray_starts_no_cluster_and_leaves_the_environment_alone(monkeypatch):
+    import ray
+
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("a cluster was started"))
+    monkeypatch.setattr("bridging_plugin.cluster.connection.version", lambda name: "2.99.0")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    before = dict(os.environ)
+    with pytest.raises(BridgingError, match="Ray 2.99.0 .* pip install"), connect("local"):
+        pass
+    assert dict(os.environ) == before
 
 
 def test_an_input_is_not_taken_for_an_address(capsys):
