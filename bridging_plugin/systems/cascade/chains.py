@@ -36,7 +36,7 @@ class Chains:
         self._traced: list[float] = []
         self._in_opening: list[bool] = []
         self._sizes: Counter[int] = Counter()
-        self._traits: dict[tuple[int, Hashable], str] = {}
+        self._traits: dict[tuple[int, Hashable], frozenset[str]] = {}
         self._latest: dict[tuple[int, str], int] = {}
         """By document and key, the last mention that had it."""
 
@@ -82,8 +82,10 @@ class Chains:
             chance = sum(own for _, own in within)
             traced = sum(own * self._traced[other] for other, own in within)
         self._latest.update({(document, key): here for key in cue.keys})
-        self._traits.update({(entity, trait): value for trait, value in cue.traits})
+        for trait, values in cue.traits:
+            self._traits[entity, trait] = values.union(self._traits.get((entity, trait), ()))
         return entity, chance, traced
 
     def _clashes(self, entity: int, cue: Cue) -> bool:
-        return any(self._traits.get((entity, trait), value) != value for trait, value in cue.traits)
+        pairs = ((own, self._traits.get((entity, trait), own)) for trait, own in cue.traits)
+        return any(own - known and known - own for own, known in pairs)

@@ -7,30 +7,32 @@ mentions are. *The left wing* is not *the right wing*.
 import re
 from bisect import bisect_right
 from collections.abc import Hashable
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from bridging_plugin.document import Document
 from bridging_plugin.heads import POSSESSIVE_MARKERS, surface_head
 from bridging_plugin.speakers import FIRST_PERSON, SECOND_PERSON, turns
 
-# Within a group, two words cannot both describe one thing.
+# The words of a group tell two things apart. A slash joins words that mean the same.
 _CONTRASTS = (
-    "left right centre center middle",
-    "upper lower middle top bottom",
-    "front rear back",
+    "left right centre/center/middle",
+    "upper/top lower/bottom centre/center/middle",
+    "front rear/back",
     "inner outer",
     "anterior posterior medial lateral",
     "proximal distal",
-    "north south east west",
-    "northern southern eastern western",
+    "north/northern south/southern east/eastern west/western",
     "first second third fourth fifth sixth seventh eighth ninth tenth",
-    "red orange yellow green blue purple pink brown black white grey gray",
+    "red orange yellow green blue purple pink brown black white grey/gray",
     "male female",
     "older younger",
     "input output",
 )
-_GROUP_OF = {word: group for group, words in enumerate(_CONTRASTS) for word in words.split()}
+_GROUPS = [
+    {word: same for same in group.split() for word in same.split("/")} for group in _CONTRASTS
+]
+_CONTRASTING = frozenset(chain.from_iterable(_GROUPS))
 _NUMBER = re.compile(r"\d[\w.]*|[A-Z]")
 _WITHIN_NAME = frozenset({"of", "the", "de", "la", "van", "von", "der", "al", "bin", "-", "&"})
 _NOT_NAMES = frozenset(
@@ -40,14 +42,16 @@ _NOT_NAMES = frozenset(
 _ROLE_LABEL = re.compile(r"q|a|(speaker|participant|user) ?\w+", re.IGNORECASE)
 _LONGEST_NAME = 8
 
+Traits = tuple[tuple[Hashable, frozenset[str]], ...]
+
 
 class Cue(NamedTuple):
     keys: tuple[str, ...] = ()
     """A name, and any short form of it. Mentions with the same first key are one entity."""
     binding: bool = False
     """Otherwise the key counts only where the network cannot see its last mention."""
-    traits: tuple[tuple[Hashable, str], ...] = ()
-    """An entity has one value for each trait."""
+    traits: Traits = ()
+    """Such as the colours of a photograph. A later mention may add to them or leave some out."""
 
 
 class Cues:
@@ -68,14 +72,15 @@ class Cues:
     def of(self, start: int, end: int, is_person: bool) -> Cue:
         index = bisect_right(self._starts, start) - 1
         if index >= 0 and (speaker := self._speaker_meant(index, start, end, is_person)):
-            return Cue((key := speaker.casefold(),), True, (("speaker", key),))
+            return Cue((key := speaker.casefold(),), True, (("speaker", frozenset([key])),))
         words = self._tokens[start : min(end, start + 2 * _LONGEST_NAME)]
         name = _name(words)
         keys: tuple[str, ...] = (" ".join(name).casefold(),) if name else ()
         if is_person and len(name) > 1:
             keys += (name[-1].casefold(),)
-        binding = len(name) > 1 or (is_person and not self._speakers.isdisjoint(keys))
-        return Cue(keys, binding, _traits(words))
+        is_office = is_person and words[0].lower() == "the"  # "the Prime Minister"
+        is_speaker = is_person and not self._speakers.isdisjoint(keys)
+        return Cue(keys, is_speaker or (len(name) > 1 and not is_office), _traits(words))
 
     def _speaker_meant(self, index: int, start: int, end: int, is_person: bool) -> str | None:
         turn = self._turns[index]
@@ -117,15 +122,16 @@ def _name(words: list[str]) -> list[str]:
     return words if inner and capitals[0] and capitals[-1] else []
 
 
-def _traits(words: list[str]) -> tuple[tuple[Hashable, str], ...]:
+def _traits(words: list[str]) -> Traits:
     lowered = [word.lower() for word in words]
     if len(words) > 1 and _NUMBER.fullmatch(words[-1]) and len(words) <= 3:  # "Room 4"
-        return ((("number", lowered[-2]), lowered[-1]),)
+        return ((("number", lowered[-2]), frozenset(lowered[-1:])),)
     head = surface_head(words, 0, len(words))
     # What precedes a possessive describes the owner.
     first = max((at + 1 for at in range(head) if words[at] in POSSESSIVE_MARKERS), default=0)
+    said = _CONTRASTING.intersection(lowered[first:head])
     return tuple(
-        ((_GROUP_OF[word], lowered[head]), word)
-        for word in lowered[first:head]
-        if word in _GROUP_OF
+        ((number, lowered[head]), frozenset(group[word] for word in own))
+        for number, group in enumerate(_GROUPS if said else ())
+        if (own := said.intersection(group))
     )

@@ -75,6 +75,12 @@ def test_a_name_is_found_again_beyond_the_networks_reach():
     assert entities(marked + "[Lima] fell", reach=1)[-1] == 3
 
 
+def test_the_network_says_who_holds_an_office():
+    assert entities("*[The Prime Minister] quit .|*[The Prime Minister] took over .") == [0, 1]
+    assert entities("*[The Prime Minister] quit .|*[The Prime Minister<1] wept .") == [0, 0]
+    assert entities("*[Ines Okoro] quit .|*[Ines Okoro] wept .") == [0, 0]
+
+
 @pytest.mark.parametrize(
     ("marked", "expected"),
     [
@@ -82,6 +88,15 @@ def test_a_name_is_found_again_beyond_the_networks_reach():
         ("[Room 4] is free .|[Room 7<1] is not .", [0, 1]),
         ("[A red car] came .|[The first car<1] left .|[The red car<1] stayed .", [0, 0, 0]),
         ("[The first actor 's coat] tore .|[The second act 's coat<1] too .", [0, 0]),
+        ("[The black and white photograph] fell .|[The black and white photograph<1]", [0, 0]),
+        ("[A red and white bus] came .|[The red bus<1] left .|[The white bus<1] too .", [0, 0, 0]),
+        ("[The red and white flag] rose .|[The blue and white flag<1] fell .", [0, 1]),
+        ("[The north east wing] burned .|[The north west wing<1] stood .", [0, 1]),
+        ("[The rear door] stuck .|[The back door<1] gave .|[The front door<1] held .", [0, 0, 2]),
+        ("[A grey cat] came .|[The gray cat<1] left .", [0, 0]),
+        ("[The top shelf] bent .|[The upper shelf<1] fell .|[The middle shelf<1] too .", [0, 0, 2]),
+        ("[The centre lane] shut .|[The middle lane<1] opened .|[The left lane<1]", [0, 0, 2]),
+        ("[The north gate] shut .|[The northern gate<1] opened .|[The southern gate<1]", [0, 0, 2]),
     ],
 )
 def test_contrasting_words_keep_entities_apart(marked, expected):
