@@ -62,6 +62,8 @@ class Mention:
     """A model's chance that the mention belongs to its entity."""
     head_guessed: bool = False
     """Whether a resolver filled in `head`. No model or scorer then relies on it."""
+    reviewed_by: str | None = None
+    """The language model whose answer about a pronoun's entity went into `coreference_score`."""
 
     @property
     def extent(self) -> tuple[Span, ...]:
@@ -80,6 +82,7 @@ class Mention:
             coreference_score=None,
             head=None if self.head_guessed else self.head,
             head_guessed=False,
+            reviewed_by=None,
         )
 
 
@@ -145,6 +148,8 @@ class BridgingLink:
     always has an `antecedent_name`."""
     confirmed_by: str | None = None
     """The reviewer who kept the model's antecedent: a language model's name, or `PERSON`."""
+    doubted_by: str | None = None
+    """The reviewer who saw no link here, or another one, and so lowered the score."""
 
     @property
     def accepted(self) -> bool:

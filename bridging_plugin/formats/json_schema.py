@@ -118,6 +118,8 @@ _LATER_KEYS: dict[str, Callable[[Any], bool]] = {
     "antecedent_name": lambda value: isinstance(value, str),
     "chosen_by": lambda value: isinstance(value, str),
     "confirmed_by": lambda value: isinstance(value, str),
+    "doubted_by": lambda value: isinstance(value, str),
+    "reviewed_by": lambda value: isinstance(value, str),
     "not_annotated": lambda value: isinstance(value, str),
     "alternatives": lambda value: isinstance(value, list) and all(map(_is_alternative, value)),
 }

@@ -167,6 +167,7 @@ def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mentio
         antecedent_name=claim(extra, "antecedent_name"),
         chosen_by=claim(extra, "chosen_by"),
         confirmed_by=claim(extra, "confirmed_by"),
+        doubted_by=claim(extra, "doubted_by"),
     )
     if record.antecedent is None and record.antecedent_span is None:
         link.context_entity = claim(extra, "context_entity")
@@ -217,6 +218,7 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
         extra,
         coreference_score=claim(extra, "coreference_score"),
         head_guessed=bool(claim(extra, "head_guessed")),
+        reviewed_by=claim(extra, "reviewed_by"),
     )
 
 
@@ -283,6 +285,7 @@ def _mention_json(mention: Mention) -> dict[str, Any]:
         "referring": None if mention.referring else False,
         "attributes": mention.attributes or None,
         "coreference_score": mention.coreference_score,
+        "reviewed_by": mention.reviewed_by,
     }
     return _completed(record, optional, mention.extra)
 
@@ -305,6 +308,7 @@ def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
         ],
         "chosen_by": link.chosen_by,
         "confirmed_by": link.confirmed_by,
+        "doubted_by": link.doubted_by,
     }
     return _completed(record, optional, link.extra)
 
