@@ -40,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--swap",
         choices=("mention", "document"),
-        help="what the systems exchange (default: mention; document for coreference)",
+        default="document",
+        help="what the systems exchange (default: document); mention follows some papers, "
+        "and overstates significance",
     )
     add_sampling_arguments(parser, 10_000, "random swaps, and of the bootstrap")
 
@@ -54,9 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _report(groups: Paired, arguments: argparse.Namespace) -> Report:
-    settings, metric = groups.settings, arguments.metric
+    settings, metric, swap = groups.settings, arguments.metric, arguments.swap
     sampling = {"rounds": arguments.rounds, "seed": arguments.seed}
-    swap = arguments.swap or ("mention" if metric in PER_MENTION_METRICS else "document")
     if swap == "mention" and metric not in PER_MENTION_METRICS:
         raise BridgingError(f"{metric} is not a sum over mentions; use --swap document")
     units: tuple[list[Counts], list[Counts]] = [], []

@@ -8,6 +8,7 @@ from bridging_plugin.cli.reports import percent, table
 from bridging_plugin.cli.scoring_options import Paired, add_scoring_arguments
 from bridging_plugin.command_line import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats.listing import printable
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.scoring import analyze_errors
 from bridging_plugin.scoring.analysis import collect_cases
@@ -99,8 +100,8 @@ def _tables(group: Report) -> Iterator[str]:
 
 
 def _example(case: Report) -> Iterator[str]:
-    yield (
-        f"\n{case['document']}, token {case['anaphor']['start']}: "
+    yield "\n" + printable(
+        f"{case['document']}, token {case['anaphor']['start']}: "
         f"gold {case['gold_status']}, predicted {case['predicted_status']}"
     )
     yield f"  anaphor:   {_in_context(case['anaphor'])}"
@@ -111,4 +112,4 @@ def _example(case: Report) -> Iterator[str]:
 
 
 def _in_context(excerpt: Report) -> str:
-    return in_context(excerpt["before"], excerpt["text"], excerpt["after"])
+    return printable(in_context(excerpt["before"], excerpt["text"], excerpt["after"]))

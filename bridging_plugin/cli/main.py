@@ -8,6 +8,7 @@ import argparse
 import gc
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -32,6 +33,8 @@ COMMANDS = {
 }
 _STANDARD_OUTPUT = "standard output"
 _WITHOUT_DOCUMENTS = ("install-allennlp", "copy-configs")
+# What could move a terminal's cursor, recolour it or give it commands.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,19 +47,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+            if sys.stdout is sys.__stdout__ and sys.stdout.isatty():
+                sys.stdout = _Terminal(sys.stdout.buffer, "utf-8", line_buffering=True)
             status: int = arguments.run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has gone, as `head` does.
             _abandon_standard_output()
             return 141
         except BridgingError as error:
-            sys.stderr.write(f"bridging: error: {error}\n")
+            sys.stderr.write(_spelt_out(f"bridging: error: {error}\n"))
             return 1
         except OSError as error:
             if error.filename == _STANDARD_OUTPUT:
                 _abandon_standard_output()
             cause = f"{error.filename}: {error.strerror}" if error.filename else error
-            sys.stderr.write(f"bridging: error: {cause}\n")
+            sys.stderr.write(_spelt_out(f"bridging: error: {cause}\n"))
             return 1
         except KeyboardInterrupt:
             sys.stderr.write("bridging: interrupted\n")
@@ -117,4 +122,17 @@ def _abandon_standard_output() -> None:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    sys.stderr.write(f"bridging: warning: {message}\n")
+    sys.stderr.write(_spelt_out(f"bridging: warning: {message}\n"))
+
+
+def _spelt_out(text: str) -> str:
+    """With control characters as JSON spells them, so that JSON keeps its meaning."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+class _Terminal(io.TextIOWrapper):
+    """Shows any format as text. A file or a pipe gets the characters themselves."""
+
+    def write(self, text: str) -> int:
+        super().write(_spelt_out(text))
+        return len(text)

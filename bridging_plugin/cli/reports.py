@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from bridging_plugin.formats.listing import printable
+
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """A blank line and the table. Names are on the left, and values right-aligned."""
@@ -20,4 +22,4 @@ def _cell(value: object) -> str:
     """Floats are shares, and are shown as percentages; integers are counts."""
     if isinstance(value, float):
         return percent(value)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if isinstance(value, int) else printable(str(value))

@@ -9,6 +9,7 @@ from typing import Any
 
 from bridging_plugin.cli.files import Inputs, add_input_arguments
 from bridging_plugin.document import Document
+from bridging_plugin.formats.listing import printable
 
 TOTALS = (
     "documents",
@@ -68,4 +69,4 @@ def _table(counts: dict[str, Any]) -> Iterator[str]:
         if counts[key]:
             yield f"\n{title}"
             for name, number in counts[key].items():
-                yield f"{'  ' + name:<{width}}{number:>11,}"
+                yield f"{'  ' + printable(name):<{width}}{number:>11,}"

@@ -11,9 +11,9 @@ from allennlp.data import DatasetReader, Instance
 from bridging_plugin.dataset_readers.fields import document_instance
 from bridging_plugin.dataset_readers.folds import Folds
 from bridging_plugin.document import Document
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.conll.reader import is_masked
+from bridging_plugin.formats.conll.reader import refuse_skeleton
 
 logger = logging.getLogger(__name__)
 
@@ -56,12 +56,8 @@ class DocumentReader(DatasetReader):
             chosen = self._folds.select(without_part(document.id) for document in documents)
             documents = [document for document in documents if without_part(document.id) in chosen]
             logger.info("Reading only %s: %d documents", self._folds, len(documents))
-        if masked := sum(map(is_masked, documents)):
-            warn(
-                f"{masked} documents come from skeleton files, with [WORD] for every word. They "
-                "serve for counts only: a model trained or scored on them is worthless",
-                path,
-            )
+        for document in documents:
+            refuse_skeleton(document)
         return documents
 
     def text_to_instance(self, document: Document) -> Instance:

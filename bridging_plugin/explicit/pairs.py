@@ -1,9 +1,9 @@
 """Counts of which nouns bridge to which, over many documents."""
 
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from heapq import nlargest
 from typing import NamedTuple
 
 from bridging_plugin.document import BridgingLink, Document
@@ -12,7 +12,7 @@ from bridging_plugin.explicit.names import Kind, Name, Names, one_line
 from bridging_plugin.explicit.words import is_phrase
 
 EXAMPLE_TOKENS = 6
-"""On either side of the anaphor, at most."""
+"""On either side of the anaphor, and at either end of a long one, at most."""
 
 # With no other name, as in "Love it!", these count for the context.
 _THE_THING = lexicon.IT | {"this"}
@@ -55,8 +55,8 @@ class Pairs:
             pair.documents += key not in seen
             seen.add(key)
             pair.types.update(link.types[:1])
-            examples = [*pair.examples, _example(document, link)]
-            pair.examples = nlargest(self._examples, examples, key=lambda example: example.score)
+            insort(pair.examples, _example(document, link), key=lambda example: -example.score)
+            del pair.examples[self._examples :]
 
     def __iter__(self) -> Iterator[tuple[str, str, Pair]]:
         """Antecedent, anaphor and counts. The commonest antecedent's rows come first."""
@@ -96,7 +96,12 @@ def _example(document: Document, link: BridgingLink) -> Example:
     first, last = starts[sentence[anaphor.start]], starts[sentence[anaphor.end - 1] + 1]
     start, end = max(first, anaphor.start - EXAMPLE_TOKENS), min(last, anaphor.end + EXAMPLE_TOKENS)
     pieces = ["… " * (start > first)]
-    for token in range(start, end):
+    left_out = range(anaphor.start + EXAMPLE_TOKENS, anaphor.end - EXAMPLE_TOKENS)
+    is_long = len(left_out) > EXAMPLE_TOKENS
+    shown = [*range(start, left_out.start), *range(left_out.stop, end)] if is_long else None
+    for token in shown or range(start, end):
+        if is_long and token == left_out.stop:
+            pieces.append(" … ")
         opening, closing = "[" * (token == anaphor.start), "]" * (token == anaphor.end - 1)
         pieces.append(document.gap(token) + opening + document.tokens[token] + closing)
     return Example(link.score or 0.0, document.id, one_line("".join(pieces)) + " …" * (end < last))

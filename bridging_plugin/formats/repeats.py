@@ -29,6 +29,8 @@ def _distinct_links(links: list[BridgingLink]) -> list[BridgingLink]:
         key = (*ends, link.score, link.rule, repr(link.extra))
         if (first := kept.setdefault(key, link)) is not link:
             first.types = list(dict.fromkeys(first.types + link.types))
+            if link.accepted:
+                first.confirmed_by = link.confirmed_by
     return list(kept.values())
 
 

@@ -8,7 +8,6 @@ from bridging_plugin.document import Document
 from bridging_plugin.scoring import (
     Counts,
     bootstrap_intervals,
-    count_by_mention,
     count_document,
     pair_documents,
     pool,
@@ -29,17 +28,13 @@ def compare_statuses(
     golds, *columns = zip(*pair_documents(gold, *systems.values()), strict=True)
     counts = [list(map(count_document, golds, predicted)) for predicted in columns]
     reports: dict[str, Report] = {}
-    for name, predicted, own in zip(systems, columns, counts, strict=True):
+    for name, own in zip(systems, counts, strict=True):
         scores = summarize(pool(own))
         report = {key: scores[key] for key in ("documents", "is_accuracy", "status", "confusion")}
         report["interval"] = bootstrap_intervals(own)["is_accuracy"]
         if reports:
-            triples = zip(golds, columns[0], predicted, strict=True)
-            pairs = [count_by_mention(*triple, "is_accuracy") for triple in triples]
-            by_mention = ([unit for pair in pairs for unit in pair[side]] for side in (0, 1))
             report["p_values"] = {
-                "mention": _accuracy_test(*by_mention),
-                "document": _accuracy_test(counts[0], own),
+                "document": randomization_test(counts[0], own, "is_accuracy").p_value,
                 "status": {label: _class_test(counts[0], own, label) for label in scores["status"]},
             }
         reports[name] = report
@@ -60,17 +55,12 @@ def status_table(reports: Mapping[str, Report]) -> str:
     header = ["P / R / F", "Mentions", *reports]
     if len(reports) == 1:
         return markdown(header, rows)
-    for unit in ("mention", "document"):
-        tests = (f"{r['p_values'][unit]:.4f}" if "p_values" in r else "" for r in columns)
-        rows.append([f"p, swaps per {unit}", "", *tests])
+    tests = (f"{r['p_values']['document']:.4f}" if "p_values" in r else "" for r in columns)
+    rows.append(["p, swaps per document", "", *tests])
     return (
         f"{markdown(header, rows)}\n\nThe p-values are for accuracy, against {first}. "
         f"A star marks an F that differs from its F at p < {SIGNIFICANT}, with swaps per document."
     )
-
-
-def _accuracy_test(a: Sequence[Counts], b: Sequence[Counts]) -> float:
-    return randomization_test(a, b, "is_accuracy").p_value
 
 
 def _class_test(a: Sequence[Counts], b: Sequence[Counts], label: str) -> float:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats.listing import printable
 from bridging_plugin.scoring import bootstrap_intervals, pool, randomization_test, summarize
 from bridging_plugin.training.experiments import Outcome
 
@@ -74,6 +75,7 @@ def table(reports: Mapping[str, Report], columns: Sequence[str]) -> str:
 
 def markdown(header: list[str], body: Iterable[list[str]]) -> str:
     rows = [header, ["---"] * len(header), *body]
+    rows = [[printable(cell).replace("|", "\\|") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 

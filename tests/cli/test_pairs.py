@@ -4,7 +4,7 @@ import json
 import pytest
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.document import Context
+from bridging_plugin.document import PERSON, Context
 from tests.explicit.texts import annotated
 
 PART, TIED = "entity-meronomy", "entity-associative"
@@ -62,3 +62,18 @@ def test_mistakes_are_named(pairs):
     pairs.file.write_text('{"text": "Rain."}')
     status, _, errors = pairs()
     assert status == 1 and "run `bridging predict`" in errors
+
+
+def test_an_accepted_link_counts_whatever_the_threshold(pairs):
+    document = annotated("See {a kettle|0}. {The lid|1} broke.", (1, 0, PART, 0.1))
+    document.bridging[0].confirmed_by = PERSON
+    pairs.file.write_text(json.dumps(document.to_json()))
+    assert "[The lid] broke." in pairs("--threshold", 0.5)[1]
+
+
+def test_an_example_shows_only_the_ends_of_a_long_anaphor(pairs):
+    document = annotated(
+        "See {a kettle|0}. {The lid" + " of it" * 50 + "|1} broke.", (1, 0, PART, 1)
+    )
+    pairs.file.write_text(json.dumps(document.to_json()))
+    assert "[The lid of it of it … of it of it of it] broke." in pairs()[1]

@@ -1,7 +1,9 @@
 """`bridging score`, `compare` and `errors`, on one story with three systems' annotations."""
 
 import csv
+import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -155,10 +157,10 @@ def test_refusals_take_one_line(bridging, write, command, message):
     ("options", "swap", "difference", "p_value"),
     [
         # Three documents, each with two mentions whose status only A gets right.
-        ("--metric is_accuracy", "mention", 0.4, 2 / 64),
-        ("--metric is_accuracy --swap document", "document", 0.4, 2 / 8),
-        ("--swap document", "document", 0.5, 2 / 8),
-        ("--metric recognition", "mention", 0.5, 2 / 64),
+        ("--metric is_accuracy --swap mention", "mention", 0.4, 2 / 64),
+        ("--metric is_accuracy", "document", 0.4, 2 / 8),
+        ("", "document", 0.5, 2 / 8),
+        ("--metric recognition --swap mention", "mention", 0.5, 2 / 64),
         ("--metric conll", "document", 0, 1),
         ("--metric lea", "document", 0, 1),
     ],
@@ -313,3 +315,64 @@ def test_no_input_is_replaced(bridging, fixtures, tmp_path, command, rest):
     before = output.read_bytes()
     assert "write to another file" in bridging(f"{command} {rest}", status=1).err
     assert output.read_bytes() == before
+
+
+def test_a_difference_in_one_document_of_twenty_is_not_significant(bridging, write):
+    def long(id, antecedent):
+        mentions = [{"start": n, "end": n + 1, "entity": n} for n in range(16)]
+        links = [{"anaphor": n, "antecedent": antecedent} for n in range(2, 16)]
+        return {"id": id, "sentences": [["w"] * 16], "mentions": mentions, "bridging": links}
+
+    write("a.jsonl", [long(id, 0) for id in range(20)])
+    write("b.jsonl", [long(id, int(id == 7)) for id in range(20)])
+    assert json.loads(bridging("compare a.jsonl a.jsonl b.jsonl --json").out)["p_value"] == 1
+
+
+def test_an_accepted_link_is_scored_whatever_the_threshold(bridging, write):
+    records = [record("gold", id) for id in "xyz"]
+    for mast, sail in (own["bridging"] for own in records):
+        mast |= {"score": 0.1, "confirmed_by": "person"}
+        sail |= {"score": 0.1}
+    write("a.jsonl", records)
+    scores = json.loads(bridging("score gold.jsonl a.jsonl --threshold 0.5 --json").out)
+    assert scores["resolution"]["recall"] == 0.5
+
+
+@pytest.fixture
+def escapes(write):
+    """Files with a terminal's escapes in an id, a word, a status and a type."""
+    for system in ("gold", "poor"):
+        line = json.dumps(record(system, "x"))
+        for word in ('"x', "mast", '"new', "part"):
+            line = line.replace(word, word + r"\u001b[2J\u009b")
+        write(f"{system}.jsonl", [json.loads(line)])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stats gold.jsonl",
+        "score gold.jsonl poor.jsonl --confusion",
+        "errors gold.jsonl poor.jsonl",
+        "pairs gold.jsonl --type other",
+        "convert gold.jsonl --to text",
+    ],
+)
+def test_reports_and_messages_hold_no_escapes(bridging, escapes, command):
+    shown = "".join(bridging(command))
+    assert "[2J" in shown
+    assert not {"\x1b", "\x9b"} & set(shown)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "explicit", "conllu"])
+def test_a_terminal_gets_no_escapes_in_any_format(escapes, monkeypatch, format):
+    screen = io.BytesIO()
+    screen.isatty = lambda: True
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "isatty", lambda _: True)
+        patch.setattr(sys, "__stdout__", io.TextIOWrapper(screen))
+        patch.setattr(sys, "stdout", sys.__stdout__)
+        assert main(["convert", "gold.jsonl", "--to", format]) == 0
+        shown = screen.getvalue().decode()
+    assert r"mast\u001b[2J\u009b" in shown
+    assert not {"\x1b", "\x9b"} & set(shown)

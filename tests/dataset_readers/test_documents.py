@@ -4,7 +4,7 @@ from allennlp.data import DatasetReader, Vocabulary
 
 from bridging_plugin.dataset_readers import corpora, ontonotes  # noqa: F401
 from bridging_plugin.dataset_readers.folds import Folds
-from bridging_plugin.errors import BridgingError, BridgingWarning
+from bridging_plugin.errors import BridgingError, InputError
 
 
 def reader(kind, **block):
@@ -89,7 +89,7 @@ def test_ontonotes_reads_one_split_in_english_less_what_is_excluded(tmp_path):
     assert ids("ontonotes", tmp_path, exclude=["wsjarrau_0001"]) == ["z", "nw/a", "nw/b"]
 
 
-def test_skeleton_files_get_a_warning(tmp_path):
+def test_skeleton_files_are_refused(tmp_path):
     write_conll(tmp_path / "a.gold_skel", "(a); part 000", word="[WORD]")
-    with pytest.warns(BridgingWarning, match="1 documents come from skeleton files"):
+    with pytest.raises(InputError, match=r"a.gold_skel:1: document 'a' has \[WORD\] for every"):
         ids("ontonotes", tmp_path)

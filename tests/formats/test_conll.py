@@ -54,10 +54,11 @@ def test_words_are_preferred_to_a_skeleton(tmp_path):
         (tmp_path / name).write_text(
             f"#begin document (x); part 000\nx 0 0 {word} -\n#end document"
         )
-    assert [(d.text, conll.is_masked(d)) for d in read_documents(tmp_path)] == [
-        ("Hi", False),
-        ("[WORD]", True),
-    ]
+    words, skeleton = read_documents(tmp_path)
+    assert (words.text, skeleton.text) == ("Hi", "[WORD]")
+    conll.refuse_skeleton(words)
+    with pytest.raises(InputError, match="b.gold_skel:1: document 'x' has .* for every word"):
+        conll.refuse_skeleton(skeleton)
     assert conll.find_files(tmp_path) == {
         "a": tmp_path / "a.gold_conll",
         "b": tmp_path / "b.gold_skel",
@@ -67,7 +68,7 @@ def test_words_are_preferred_to_a_skeleton(tmp_path):
 def test_two_columns_have_no_words(tmp_path):
     (tmp_path / "a.key").write_text("#begin document (x);\nx -\nx (3\nx 3)\n#end document\n")
     [document] = read_documents(tmp_path / "a.key")
-    assert conll.is_masked(document)
+    assert document.tokens == [conll.MASK] * 3
     assert [mention.extent for mention in document.mentions] == [((1, 3),)]
 
 

@@ -21,7 +21,7 @@ def test_p_values_count_the_swaps_that_keep_the_gap(reports):
     p = 2 / 2**8
     assert "p_values" not in reports["A"]
     by_class = {"bridging": p, "new": p, "old": 1}
-    assert reports["B"]["p_values"] == {"mention": p, "document": p, "status": by_class}
+    assert reports["B"]["p_values"] == {"document": p, "status": by_class}
 
 
 def test_the_table(reports):

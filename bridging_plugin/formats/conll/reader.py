@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bridging_plugin.document import Document, Mention, NamedEntity
+from bridging_plugin.errors import InputError
 from bridging_plugin.formats.columns import Brackets, shaped, unescape
 from bridging_plugin.formats.conll.writer import write as write
 from bridging_plugin.formats.entities import distinct, entity_of
@@ -52,9 +53,14 @@ class Table:
         return [row[index] for row in self.rows]
 
 
-def is_masked(document: Document) -> bool:
-    """Whether the document comes from a skeleton file, which has `[WORD]` for every word."""
-    return bool(document.tokens) and all(token == MASK for token in document.tokens)
+def refuse_skeleton(document: Document) -> None:
+    """For models, which need words. A skeleton file has `[WORD]` for each, and serves for counts."""
+    if document.tokens and all(token == MASK for token in document.tokens):
+        raise InputError(
+            f"document {document.id!r} has {MASK} for every word, as a skeleton file does: fill in "
+            "OntoNotes' words with the CoNLL-2012 scripts, and use the *_conll files that they make",
+            document.place,
+        )
 
 
 def find_files(folder: Path) -> dict[str, Path]:
