@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bridging_plugin.document import BridgingLink, Document, Mention
-from bridging_plugin.errors import BridgingWarning, InputError
+from bridging_plugin.errors import BridgingWarning, InputError, LossWarning
 from bridging_plugin.formats import read_documents, write_documents
 
 
@@ -93,22 +93,20 @@ def test_a_document_without_words_is_left_out_since_udapi_would_fail_on_it():
         assert written(Document("empty", [])) == ""
 
 
-def test_what_corefud_forbids_is_left_out_with_warnings():
+def test_what_corefud_forbids_is_reported():
     first, across, last = Mention(0, 1, 0), Mention(1, 3, 1), Mention(3, 4, 0)
     links = [BridgingLink(last, first), BridgingLink(last, across)]
     document = Document(
         "d", [["a", "b"], ["c", "d"]], mentions=[first, across, last], bridging=links
     )
     with pytest.warns(BridgingWarning) as caught:
-        output = written(document, document)
+        output = written(document)
     assert [str(warning.message).split(":")[0] for warning in caught] == [
-        "conllu cannot hold mentions that cross a sentence boundary",
-        "conllu cannot hold links to anything but a mention that it holds",
+        "conllu cannot hold a mention across sentences",
         "conllu cannot hold links within one entity",
     ]
-    assert re.findall(r"(?:Entity|Bridge)=.*", output) == [
-        f"Entity=(d{n}.0--1)" for n in (1, 1, 2, 2)
-    ]
+    assert [warning.category for warning in caught] == [BridgingWarning, LossWarning]
+    assert re.findall(r"Bridge=[^|]*", output) == ["Bridge=d1.1<d1.0"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from bridging_plugin.errors import BridgingWarning, InputError
+from bridging_plugin.errors import InputError
 from bridging_plugin.formats.corpora import isnotes
 
 WSJ_1004 = "ISAnnotationWithoutTrace/wsj_1004_entity_level.xml"
@@ -150,10 +150,10 @@ def test_a_bad_markable_gives_line_and_cause(fixtures, ontonotes, tmp_path, old,
         read(file, ontonotes)
 
 
-def test_spans_that_do_not_fit_the_sentences_get_a_warning(fixtures, ontonotes, tmp_path):
+def test_spans_that_do_not_fit_the_sentences_are_refused(fixtures, ontonotes, tmp_path):
     file = tmp_path / "wsj_1004_entity_level.xml"
     file.write_text((fixtures / "isnotes" / WSJ_1004).read_text().replace("word_6..", "word_5.."))
-    with pytest.warns(BridgingWarning, match="cross a sentence boundary"):
+    with pytest.raises(InputError, match="cross a sentence boundary"):
         read(file, ontonotes)
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from udtools import Validator
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.document import PERSON, BridgingLink, Document, Mention
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.formats.text import tokenize
 
@@ -68,11 +68,55 @@ def test_the_validator_accepts_plain_text(errors):
     assert errors(tokenize(text), tokenize("Hi")) == set()
 
 
-def test_gums_spelling_of_link_types_is_the_validators_only_complaint(errors):
+@pytest.fixture
+def again(tmp_path):
+    def run(document, edit=str):
+        (tmp_path / "a.conllu").write_text(edit(written([document], "conllu")[0]))
+        return next(read_documents(tmp_path / "a.conllu"))
+
+    return run
+
+
+def linked(*types):
     boat, mast = Mention(0, 1, 0), Mention(1, 2, 1)
-    link = BridgingLink(mast, boat, ["entity-meronomy"])
-    document = Document("d", [["boat", "mast"]], mentions=[boat, mast], bridging=[link])
-    assert errors(document) == {"spurious-bridge-statement"}
+    link = BridgingLink(mast, boat, list(types), 0.25, confirmed_by=PERSON)
+    return Document("d", [["boat", "mast"]], mentions=[boat, mast], bridging=[link])
+
+
+@pytest.mark.parametrize("types", [["entity-meronomy"], ["part", "set"], ["Part_2"], ["部分"], []])
+def test_any_link_type_is_valid_and_comes_back(errors, again, types):
+    assert errors(linked(*types)) == set()
+    assert again(linked(*types)) == linked(*types)
+
+
+def test_a_type_that_was_edited_in_the_file_wins(again):
+    edited = again(linked("set-member"), lambda text: text.replace(":setmember", ":part-of;set"))
+    assert edited.bridging[0].types == ["part-of", "set"]
+
+
+def test_heads_come_back_as_given_guessed_or_absent(again):
+    mentions = [
+        Mention(0, 2, 0, head=0, head_guessed=True),
+        Mention(2, 4, 1, head=2),
+        Mention(4, 6, 2),
+    ]
+    document = Document("d", [["word"] * 6], mentions=mentions)
+    assert again(document) == document
+
+
+@pytest.mark.parametrize("head", [None, 1, 4])
+@pytest.mark.parametrize("parts", [None, ((1, 2), (3, 5))])
+def test_a_mention_across_sentences_is_valid_and_comes_back(errors, again, head, parts):
+    ana, across = Mention(0, 1, 0), Mention(1, 5, 1, head=head, parts=parts)
+    inner, last = Mention(3, 5, 2), Mention(5, 6, 3)
+    document = Document(
+        "d",
+        [["Ana", "St", "."], ["Olav", "church", "spire"]],
+        mentions=[ana, across, inner, last],
+        bridging=[BridgingLink(across, ana), BridgingLink(last, across)],
+    )
+    assert errors(document) == set()
+    assert again(document) == document
 
 
 def test_placeholders_are_not_syntax_until_a_parser_replaces_them(tmp_path):

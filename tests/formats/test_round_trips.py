@@ -75,6 +75,8 @@ def documents(draw, discontinuous=True):
     chosen = draw(st.lists(st.sampled_from(pairs), max_size=4, unique_by=id)) if pairs else []
     types, scores = st.lists(values, max_size=2), st.sampled_from([None, 0.25, -1e-07])
     links = [BridgingLink(*pair, draw(types), draw(scores), rule=draw(optional)) for pair in chosen]
+    for link in links:
+        link.confirmed_by = draw(optional)
     return Document(
         draw(values),
         sentences,

@@ -54,11 +54,11 @@ class Table:
 
 
 def refuse_skeleton(document: Document) -> None:
-    """For models, which need words. A skeleton file has `[WORD]` for each, and serves for counts."""
+    """Models need words. A skeleton file has `[WORD]` for each, and serves for counts only."""
     if document.tokens and all(token == MASK for token in document.tokens):
         raise InputError(
             f"document {document.id!r} has {MASK} for every word, as a skeleton file does: fill in "
-            "OntoNotes' words with the CoNLL-2012 scripts, and use the *_conll files that they make",
+            "OntoNotes' words with the CoNLL-2012 scripts, and use the *_conll files",
             document.place,
         )
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.document import BridgingLink, Document, Mention, Span
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError
 from bridging_plugin.formats.conll import reader as conll
 from bridging_plugin.formats.corpora.mmax import Extent, Level, Project, sentence_bounds, split_at
 from bridging_plugin.formats.corpora.releases import (
@@ -143,7 +143,7 @@ def _join(name: str, file: Path, ontonotes: _OntoNotes) -> Document:
     mentions, links = _annotation(Level(file, "entity", words), chains)
     sentence = text.sentence_of_token
     if crossing := sum(sentence[m.start] != sentence[m.end - 1] for m in mentions):
-        warn(
+        raise InputError(
             f"{crossing} mentions cross a sentence boundary of {text.place}, and none in ISNotes "
             "does; is this a file of ISAnnotationWithoutTrace?",
             str(file),

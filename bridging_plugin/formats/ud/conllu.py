@@ -74,15 +74,16 @@ def parse(record: Record) -> Document:
         bridging=links if links or "bridging" in annotated else None,
         split_antecedents=splits if splits or "split_antecedents" in annotated else None,
     )
-    if not _is_plain(sheet) or _bends_the_rules(document):
+    if not _is_plain(sheet) or _bends_the_rules(document, reader.from_pieces):
         document.extra["conllu"] = list(map(_lines, sheet.sentences))
     return document
 
 
-def _bends_the_rules(document: Document) -> bool:
-    """Whether it has what the writer leaves out of any document but one from such a file."""
+def _bends_the_rules(document: Document, from_pieces: set[int]) -> bool:
+    """Whether it has what CorefUD forbids, and the writer gives back only to such a file."""
     sentence = document.sentence_of_token
-    return any(sentence[m.start] != sentence[m.end - 1] for m in document.mentions or ()) or any(
+    whole = (m for m in document.mentions or () if id(m) not in from_pieces)
+    return any(sentence[m.start] != sentence[m.end - 1] for m in whole) or any(
         link.antecedent and link.anaphor.entity == link.antecedent.entity
         for link in document.bridging or ()
     )

@@ -1,8 +1,13 @@
 """Reading `Entity=`, `Bridge=` and `SplitAnte=` from CoNLL-U's MISC column.
 
-Links there join entities, not mentions. Our writer therefore says in the anaphor's `other` field
-which mention it meant: `bridge:LABEL/N/SCORE/RULE` and `split:LABEL/N`, for the entity's Nth
-mention, with `+` between several. Without that, the antecedent is the entity's nearest mention.
+Our writer puts what CorefUD cannot say into a mention's `other` field:
+
+- Links there join entities, and have a type of letters alone. `bridge:LABEL/N/SCORE/RULE/TYPES/BY`
+  and `split:LABEL/N` name the entity's Nth mention, with `+` between several. `BY` confirmed the
+  link. Without them, the antecedent is the entity's nearest mention.
+- Every mention has a head. `headfrom:guess` marks a resolver's, and `headfrom:none` the writer's.
+- No mention crosses sentences, so the brackets enclose a piece of one that does. `extent:N/A/B…`
+  says that N tokens precede that piece, and gives the edges of each part from the mention's start.
 """
 
 import re
@@ -26,6 +31,7 @@ FIELD_NAMES = {"GRP": "eid", "etype": "entity_type", "entity": "entity_type"}
 ITEM = re.compile(r"\(([^()]+)(\))?|([^()]+)\)|(.)")
 PIECE = re.compile(r"(.+)\[([0-9]{1,9})/([0-9]{1,9})\]")
 LINK = re.compile(r"([^<]+)<([^<:]+)(?::(.*))?")
+EXTENT = re.compile(r"[0-9]{1,9}(/[0-9]{1,9}/[0-9]{1,9})+")
 DOCUMENT_PREFIX = re.compile(r"d[0-9]+\.(?=.)")
 
 
@@ -38,6 +44,8 @@ class _Fields(NamedTuple):
     status: str | None
     referring: bool
     hints: list[tuple[str, list[str]]]
+    head_from: str | None
+    extent: list[int]
 
 
 @dataclass(slots=True, eq=False)
@@ -68,9 +76,13 @@ def _parse_fields(header: str, text: str, own: bool) -> _Fields:
         if own and kind in fields
         for hint in fields.pop(kind).split("+")
     ]
+    is_made_up = own and fields.get("headfrom") in ("guess", "none")
+    head_from = fields.pop("headfrom") if is_made_up else None
+    is_piece = own and EXTENT.fullmatch(fields.get("extent", ""))
+    extent = list(map(int, fields.pop("extent").split("/"))) if is_piece else []
     minspan = decode(fields["minspan"]).split(",") if "minspan" in fields else []
     attributes = {decode(name): decode(value) for name, value in fields.items()}
-    return _Fields(attributes, head, minspan, status, referring, hints)
+    return _Fields(attributes, head, minspan, status, referring, hints, head_from, extent)
 
 
 class EntityReader:
@@ -91,6 +103,8 @@ class EntityReader:
         self._unfinished: dict[str, list[_Marked]] = defaultdict(list)
         self._relations: list[tuple[str, str, int]] = []
         self._words_before = [0]
+        self.from_pieces: set[int] = set()
+        """The `id` of each mention whose brackets enclose only a piece of it."""
 
     def read(self) -> tuple[list[Mention], list[BridgingLink], list[SplitAntecedent]]:
         words = 0
@@ -183,7 +197,13 @@ class EntityReader:
                 start, end, parts = pieces[0][0], max(b for _, b in pieces), joined_parts(pieces)
         if start == end:
             return None
-        head = None if fields.head is None else self._word(marked, fields.head)
+        if fields.extent:
+            edges = [start - fields.extent[0] + edge for edge in fields.extent[1:]]
+            pieces = list(zip(edges[::2], edges[1::2], strict=True))
+            start, end, parts = pieces[0][0], pieces[-1][1], joined_parts(pieces)
+        head = None
+        if fields.head is not None and fields.head_from != "none":
+            head = self._word(marked, fields.head)
         attributes, minimal = fields.attributes.copy(), None
         if fields.minspan:
             words = [w for n in fields.minspan if (w := self._word(marked, n)) is not None]
@@ -192,9 +212,13 @@ class EntityReader:
             if minimal is None or minimal[1] - minimal[0] == len(words):
                 del attributes["minspan"]
         entity = entity_of(marked.label)
-        return Mention(
+        mention = Mention(
             start, end, entity, fields.status, head, minimal, parts, fields.referring, attributes
         )
+        mention.head_guessed = fields.head_from == "guess"
+        if fields.extent:
+            self.from_pieces.add(id(mention))
+        return mention
 
     def _word(self, marked: _Marked, number: str) -> int | None:
         """The token that is the mention's Nth node, or `None` if that is an empty node."""
@@ -233,13 +257,23 @@ class EntityReader:
                 split = splits.setdefault(id(anaphor), SplitAntecedent(anaphor, []))
                 split.antecedents.append(antecedent)
             else:
-                types = [decode(type) for type in (match[3] or "").split(";") if type]
-                score, rule = (
-                    parse_score(decode(details[1]), self._record, line),
-                    decode(details[2]) or None,
-                )
-                links.append(BridgingLink(anaphor, antecedent, types, score, rule=rule))
+                score, rule, types, by = details[1:5]
+                link = BridgingLink(anaphor, antecedent, _types(match[3] or "", types))
+                link.score = parse_score(decode(score), self._record, line)
+                link.rule, link.confirmed_by = decode(rule) or None, decode(by) or None
+                links.append(link)
         return links, list(splits.values())
+
+
+def relation_name(types: list[str]) -> str:
+    """The first type as CorefUD allows it: `entitymeronomy` for `entity-meronomy`."""
+    return re.sub("[^a-z]", "", types[0].lower()) if types else ""
+
+
+def _types(stated: str, hinted: str) -> list[str]:
+    """Those of our hint, unless someone has changed the type in `Bridge=` since."""
+    given, exact = ([decode(t) for t in text.split(";") if t] for text in (stated, hinted))
+    return exact if relation_name(exact) == stated else given
 
 
 def _anaphor(entity: list[_Marked], line: int, key: tuple[str, str]) -> tuple[_Marked, list[str]]:
@@ -250,8 +284,8 @@ def _anaphor(entity: list[_Marked], line: int, key: tuple[str, str]) -> tuple[_M
         for number, (kind, (label, *details)) in enumerate(marked.fields.hints):
             if (kind, label) == key and number not in marked.used_hints:
                 marked.used_hints += (number,)
-                return marked, [*details, "", "", ""]
-    return entity[last], ["", "", ""]
+                return marked, details + [""] * 5
+    return entity[last], [""] * 5
 
 
 def _antecedent(entity: list[_Marked], anaphor: _Marked, number: str) -> Mention | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import TextIO
 
@@ -16,7 +17,7 @@ from bridging_plugin.formats.entities import (
 )
 from bridging_plugin.formats.losses import Losses
 from bridging_plugin.formats.ud import placeholders
-from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS
+from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS, relation_name
 from bridging_plugin.formats.ud.reader import (
     DEPREL,
     FORM,
@@ -40,8 +41,9 @@ from bridging_plugin.heads import find_head
 
 HEADER_COMMENT = re.compile(r"# ?(newdoc\b|global\.Entity ?=|annotated ?=|placeholders ?=)")
 SPEAKER_COMMENT = re.compile(r"# ?speaker ?=")
-UNSAFE_IN_TYPE = re.compile(r"[\s\0\ufeff%|,=;<]")
-RESERVED = frozenset({"head", "status", "referring", "bridge", "split", "minspan"})
+RESERVED = frozenset(
+    {"head", "status", "referring", "bridge", "split", "minspan", "headfrom", "extent"}
+)
 # CorefUD wants one of these for a whole entity. Any other type goes among a mention's attributes.
 ENTITY_TYPES = frozenset(
     {"person", "place", "organization", "animal", "plant", "object"}
@@ -122,14 +124,9 @@ class _Annotation:
         self._document, self._prefix, self._losses = document, prefix, losses
         # What CorefUD forbids is still written back, if a CoNLL-U file had it.
         self._as_read = "conllu" in document.extra
-        sentence = document.sentence_of_token
-        self._mentions = outermost_first(
-            m
-            for m in document.mentions or ()
-            if self._as_read or sentence[m.start] == sentence[m.end - 1]
-        )
-        if len(self._mentions) < len(document.mentions or ()):
-            losses.note(document, "mentions that cross a sentence boundary")
+        self._wholes: dict[int, Mention] = {}
+        """By the `id` of the piece that is written in its place."""
+        self._mentions = outermost_first(self._within_sentences())
         self._labels = entity_labels(self._mentions, NAME)
         separate_crossing(document, self._mentions, self._labels, losses)
         self._numbers, seen = {}, Counter[str]()
@@ -139,19 +136,55 @@ class _Annotation:
             self._entity_types[self._labels[id(mention)]].add(entity_type)
             seen[self._labels[id(mention)]] += 1
             self._numbers[id(mention)] = seen[self._labels[id(mention)]]
+        for piece, whole in self._wholes.items():
+            self._labels[id(whole)], self._numbers[id(whole)] = (
+                self._labels[piece],
+                self._numbers[piece],
+            )
+        self._starts = {id(self._wholes.get(id(m), m)): m.start for m in self._mentions}
         self._items: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._hints: dict[tuple[int, str], list[str]] = defaultdict(list)
         self._nodes: list[int] = []
 
+    def _within_sentences(self) -> Iterator[Mention]:
+        """Each mention or, if it crosses sentences, a piece around its head that is no mention."""
+        document = self._document
+        sentence, starts = document.sentence_of_token, document.sentence_starts
+        taken = {mention.extent for mention in document.mentions or ()}
+        for mention in document.mentions or ():
+            if self._as_read or sentence[mention.start] == sentence[mention.end - 1]:
+                yield mention
+                continue
+            head = self._head(mention)
+            start, end = next((p for p in mention.extent if p[0] <= head < p[1]), (head, head + 1))
+            start, end = max(start, starts[sentence[head]]), min(end, starts[sentence[head] + 1])
+            spans = ((a, b) for a in range(start, head + 1) for b in range(end, head, -1))
+            span = next((span for span in spans if (span,) not in taken), None)
+            if span is None:  # The validator objects, but Udapi reads it and nothing is lost.
+                yield mention
+                continue
+            taken.add((span,))
+            piece = replace(mention, start=span[0], end=span[1], parts=None)
+            self._wholes[id(piece)] = mention
+            outcome = "other tools see only the piece in the sentence of its head"
+            self._losses.note(document, "a mention across sentences", outcome, loss=False)
+            yield piece
+
+    def _head(self, mention: Mention) -> int:
+        return find_head(self._document, mention) if mention.head is None else mention.head
+
     def add_to(self, rows: list[list[str]]) -> None:
         nodes = [row for row in rows if "-" not in row[ID]]
         self._nodes = [node for node, row in enumerate(nodes) if "." not in row[ID]]
-        links, splits = self._losses.relations(self._document, self._mentions)
+        links, splits = self._losses.relations(self._document, self._document.mentions or [])
         for link in links:
-            types = ";".join(encode(type, UNSAFE_IN_TYPE) for type in link.types)
+            name = relation_name(link.types)
+            types = "" if link.types == [name] else ";".join(map(encode, link.types))
             score = "" if link.score is None else encode(repr(float(link.score)))
-            details = f"/{score}/{encode(link.rule or '')}".rstrip("/")
-            self._relate("Bridge", link.anaphor, link.antecedent, types and f":{types}", details)
+            rule, by = encode(link.rule or ""), encode(link.confirmed_by or "")
+            details = f"/{score}/{rule}/{types}/{by}".rstrip("/")
+            relation = name and f":{name}"
+            self._relate("Bridge", link.anaphor, link.antecedent, relation, details)
         for split in splits:
             for antecedent in split.antecedents:
                 self._relate("SplitAnte", split.anaphor, antecedent, "", "")
@@ -172,7 +205,7 @@ class _Annotation:
             self._losses.note(self._document, "links within one entity")
             return
         relation = f"{self._prefix}.{source}<{self._prefix}.{target}{types}"
-        self._items[anaphor.start][key].append(relation)
+        self._items[self._starts[id(anaphor)]][key].append(relation)
         hint = f"{source}/{self._numbers[id(antecedent)]}{details}"
         self._hints[id(anaphor), "bridge" if key == "Bridge" else "split"].append(hint)
 
@@ -184,14 +217,19 @@ class _Annotation:
         other = {"minspan": self._minspan(mention, attributes.pop("minspan", None))}
         other["status"] = encode(mention.status or "")
         other["referring"] = "" if mention.referring else "no"
+        whole = self._wholes.get(id(mention), mention)
         for kind in ("bridge", "split"):
-            other[kind] = "+".join(self._hints.get((id(mention), kind), ()))
+            other[kind] = "+".join(self._hints.get((id(whole), kind), ()))
+        other["headfrom"] = "none" if mention.head is None else "guess" * mention.head_guessed
+        if whole is not mention:
+            edges = [mention.start, *chain.from_iterable(whole.extent)]
+            other["extent"] = "/".join(str(edge - whole.start) for edge in edges)
         for name, value in attributes.items():
             # Encoding its first letter keeps an attribute apart from our key of that name.
             key = f"%{ord(name[0]):X}{name[1:]}" if name in RESERVED else encode(name)
             other[key] = encode(value)
-        head = self._position(mention, find_head(self._document, mention))
-        if head is None and mention.head is not None:
+        head = self._position(mention, self._head(whole))
+        if head is None and mention.head is not None and not mention.head_guessed:
             self._losses.note(self._document, "a head between the parts of its mention")
         listed = ",".join(f"{key}:{value}" for key, value in other.items() if value)
         fields = f"-{entity_type}-{head or 1}-{listed}".removesuffix("-")

@@ -220,6 +220,7 @@ def _links(
             score = parse_score(values.get("Score", ""), record, line)
             rule = decode(values.get("Rule", "")) or None
             links.append(BridgingLink(anaphor, antecedent, types, score, rule=rule))
+            links[-1].confirmed_by = decode(values.get("ConfirmedBy", "")) or None
     return links
 
 

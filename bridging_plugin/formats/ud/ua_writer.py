@@ -1,4 +1,4 @@
-"""Writing CoNLL-UA. Status, Head, PluralID, Score and Rule are keys of ours."""
+"""Writing CoNLL-UA. Status, Head, PluralID, Score, Rule and ConfirmedBy are keys of ours."""
 
 import re
 from collections import defaultdict
@@ -149,6 +149,7 @@ class _Annotation:
             "EntityAnchor": self._labels[id(link.antecedent)],
             "Score": "" if link.score is None else repr(float(link.score)),
             "Rule": _encode(link.rule or ""),
+            "ConfirmedBy": _encode(link.confirmed_by or ""),
         }
         return "|".join(f"{key}={value}" for key, value in values.items() if value)
 
