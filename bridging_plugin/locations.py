@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from platformdirs import user_cache_path
@@ -47,6 +48,30 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """A hidden folder whose files move into `folder`, unless the block fails.
+
+    One that exists is never replaced: it may be a mount point, or a shell's working folder.
+    """
+    is_new = not folder.exists()
+    with _unwinding_on_signals():
+        target = Path(os.path.realpath(folder))
+        target.mkdir(exist_ok=True)
+        try:
+            if not os.access(target, os.W_OK):
+                raise BridgingError(f"{folder}: this folder is read-only; give -o another")
+            with TemporaryDirectory(".partial", ".", target) as draft:
+                yield Path(draft)
+                for file in list(Path(draft).iterdir()):
+                    file.rename(target / file.name)
+        except BaseException:
+            if is_new:
+                with suppress(OSError):
+                    target.rmdir()
+            raise
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -12,6 +12,7 @@ from bridging_plugin.cli.files import (
 )
 from bridging_plugin.cli.values import score
 from bridging_plugin.document import Document
+from bridging_plugin.errors import each_warning_once
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
 
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         documents = (above(document, arguments.threshold) for document in inputs)
     format = output_format(arguments)
     options = writer_options(arguments, format)
-    with inputs.open_output(format) as stream:
+    with inputs.open_output(format) as stream, each_warning_once():
         write_documents(documents, stream, format, **options)
     inputs.report()
     return 0

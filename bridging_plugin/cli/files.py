@@ -1,6 +1,7 @@
 """The input and output options that commands share."""
 
 import argparse
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -14,6 +15,8 @@ from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE
 from bridging_plugin.formats.reading import Reading
 from bridging_plugin.formats.registry import format_of_name
+from bridging_plugin.formats.stored import is_spoilt_by_predicting
+from bridging_plugin.formats.threshold import above
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -82,6 +85,7 @@ class Inputs:
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.skipped = 0
+        self._arguments = arguments
         self._skip_bad: bool = arguments.skip_bad
         self._destination = Destination(getattr(arguments, "output", None))
         self._reading = Reading(
@@ -97,9 +101,19 @@ class Inputs:
         self._read = 0
 
     def open_output(self, format: str) -> AbstractContextManager[TextIO | Path]:
-        """The command's output, unless writing documents there in `format` would lose an input."""
-        self._destination.check(self._reading, format)
-        return self._destination.open()
+        """The command's output, unless writing documents there in `format` would lose work."""
+        arguments = self._arguments
+        predicts = "gold_mentions" in arguments
+        self._destination.check(self._reading, format, self._spoils, predicts)
+        return self._destination.open(is_format_named=arguments.output_format is not None)
+
+    def _spoils(self, document: Document) -> bool:
+        """Whether `predict`, `review` or `convert`, known by its options, may take annotation."""
+        options = vars(self._arguments)
+        if "gold_mentions" in options:
+            return is_spoilt_by_predicting(document, options["gold_mentions"])
+        threshold = math.inf if "ask_below" in options else options.get("threshold")
+        return threshold is not None and above(document, threshold) is not document
 
     @property
     def may_pause(self) -> bool:
@@ -114,6 +128,7 @@ class Inputs:
             yield document
         if self.skipped and not self._read:
             raise InputError(f"no document could be read; {self.skipped} skipped")
+        self._destination.settle()
 
     def skip(self, error: InputError) -> None:
         """With --skip-bad, warn and count; without it, raise."""

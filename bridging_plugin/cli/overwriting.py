@@ -1,18 +1,20 @@
-"""Keeping a command's output from replacing its input, or from being read back as input."""
+"""Keeping a command's output from replacing its input or a person's work, or being read back."""
 
 import os
 import stat
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, InputError, LossWarning
+from bridging_plugin.formats import stored
 from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.folders import would_be_read
+from bridging_plugin.formats.losses import AnnotationLossWarning
 from bridging_plugin.formats.reading import Reading
 from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
 from bridging_plugin.locations import final_target, open_output, user_path
@@ -41,6 +43,7 @@ class Destination:
         self._in_folder = False
         self._makes_files = False
         self._unaccounted: set[str] = set()
+        self._needs_hand_made = False
 
     def is_file(self, path: Path | None) -> bool:
         """Whether the output is this file, under any name. `None` is standard input."""
@@ -66,8 +69,17 @@ class Destination:
         name = self._output or "the file behind standard output"
         return BridgingError(f"{name} {cause}: write to another file")
 
-    def check(self, reading: Reading, format: str) -> None:
-        """Refuse at once what would lose an input, if documents are written in `format`."""
+    def check(
+        self,
+        reading: Reading,
+        format: str,
+        spoils: Callable[[Document], bool] | None = None,
+        predicts: bool = False,
+    ) -> None:
+        """Refuse at once what would lose an input or a person's work, if written in `format`.
+
+        `spoils` tells whether the command takes any annotation from a document.
+        """
         file = self._replaced
         self._makes_files = format in WRITABLE and describe(format).makes_files
         for folder in reading.folders:
@@ -78,13 +90,20 @@ class Destination:
                 raise self.refusal()
             if self.is_file(path):
                 found = file and reading.format_of(file)
-                if not found or format not in describe(found).kept_by:
+                if not file or not found or format not in describe(found).kept_by:
                     raise self.refusal()
+                is_plain = found in ("text", "markdown", "csv")
+                if spoils and not is_plain and stored.holds(file, spoils, found, reading.encoding):
+                    raise self.refusal(stored.SPOILT)
                 self._in_place = True
             elif path and own_format in CORPORA and self.lies_in(path) and _fits_a_corpus(file):
                 raise self.refusal(f"could be taken for a file of the corpus in {path}")
         if file and self._in_folder and not self._in_place and file.stat().st_size:
             self._expect_earlier_output(file, reading, format)
+        if file and not self._in_place and (found := stored.hand_made_format(file)):
+            if predicts or found != format:
+                raise self.refusal(stored.HAND_MADE)
+            self._needs_hand_made = True
 
     def _expect_earlier_output(self, file: Path, reading: Reading, format: str) -> None:
         """A file in an input folder may go only if the other inputs make its documents anew."""
@@ -100,9 +119,15 @@ class Destination:
 
     def account_for(self, document: Document) -> None:
         self._unaccounted.discard(document.id)
+        self._needs_hand_made = self._needs_hand_made and not stored.is_hand_made(document)
+
+    def settle(self) -> None:
+        """Once all inputs are read: a person's work makes way only for a person's work."""
+        if self._needs_hand_made:
+            raise self.refusal(stored.HAND_MADE)
 
     @contextmanager
-    def open(self) -> Iterator[TextIO | Path]:
+    def open(self, is_format_named: bool) -> Iterator[TextIO | Path]:
         """As `open_output`, but the old file stays if it turns out to hold more than the new.
 
         A format that makes several files gets the path, unless that is a device or a pipe.
@@ -112,11 +137,18 @@ class Destination:
             yield user_path(str(self._output))
             return
         with open_output(self._output) as stream, warnings.catch_warnings():
+            if not is_format_named:
+                warnings.simplefilter("error", AnnotationLossWarning)
             if self._in_place:
                 warnings.simplefilter("error", LossWarning)
             try:
                 yield stream
             except LossWarning as loss:
+                if not self._in_place:
+                    remedy = "write to a .jsonl file, or name the format with --to to go without"
+                    raise BridgingError(
+                        f"{self._output} is not written, because {loss}; {remedy}"
+                    ) from None
                 raise self.refusal(f"is an input too, and would lose something ({loss})") from None
             if self._unaccounted:
                 missing = min(self._unaccounted)

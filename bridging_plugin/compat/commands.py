@@ -34,6 +34,7 @@ _add_train_parser = train.Train.add_subparser
 _train = train.train_model_from_args
 _evaluate = evaluate.evaluate_from_args
 _predict = predict._predict
+_load_predictor = predict._get_predictor
 _read_json = predict._PredictManager._get_json_data
 
 
@@ -45,6 +46,7 @@ def patch() -> None:
     train.train_model_from_args = _train_in_default_folder
     evaluate.evaluate_from_args = _evaluate_and_print
     predict._predict = _predict_to_whole_file
+    predict._get_predictor = _load_predictor_and_ask_it
     predict._PredictManager._get_json_data = _read_json_through_predictor
 
 
@@ -110,6 +112,10 @@ def _train_in_default_folder(arguments: argparse.Namespace) -> None:
 
 def _evaluate_and_print(arguments: argparse.Namespace) -> dict[str, Any]:
     """AllenNLP shows the figures only when it also writes them to a file."""
+    sources = [arguments.archive_file, arguments.weights_file, *arguments.input_file.split(",")]
+    for outputs in filter(None, [arguments.output_file, arguments.predictions_output_file]):
+        for output in outputs.split(","):
+            _protect(sources, output)
     metrics = _evaluate(arguments)
     sys.stdout.write(json.dumps(metrics, indent=2) + "\n")
     return metrics
@@ -121,7 +127,11 @@ def _predict_to_whole_file(arguments: argparse.Namespace) -> None:
         _predict(arguments)
         return
     target = Path(os.path.realpath(arguments.output_file))
-    _protect_inputs(target, arguments)
+    sources = [arguments.archive_file, arguments.weights_file]
+    # Only JSON Lines may be annotated in place, since the output then holds the input.
+    if arguments.use_dataset_reader or target.suffix.lower() not in _JSON_LINES:
+        sources.append(arguments.input_file)
+    _protect(sources, arguments.output_file)
 
     def predict_to(file: Path) -> None:
         _predict(argparse.Namespace(**{**vars(arguments), "output_file": str(file)}))
@@ -136,23 +146,33 @@ def _predict_to_whole_file(arguments: argparse.Namespace) -> None:
     else:
         draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
         try:
+            draft.touch()
+            shutil.copymode(target, draft)
+            arguments.replaced = target
             predict_to(draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def _protect_inputs(target: Path, arguments: argparse.Namespace) -> None:
-    """Only JSON Lines may be annotated in place, since the output then holds the input."""
-    sources = [arguments.archive_file, arguments.weights_file]
-    if arguments.use_dataset_reader or target.suffix.lower() not in _JSON_LINES:
-        sources.append(arguments.input_file)
+def _load_predictor_and_ask_it(arguments: argparse.Namespace) -> Any:
+    """Only the predictor can tell whether a file that is about to be replaced holds annotation."""
+    predictor, source = _load_predictor(arguments), arguments.input_file
+    if "replaced" in arguments and hasattr(predictor, "check_replaceable"):
+        file = arguments.replaced
+        is_input = _is_behind(sys.stdin, file) if source == "-" else Path(source).resolve() == file
+        predictor.check_replaceable(file, is_input)
+    return predictor
+
+
+def _protect(sources: list[str | None], output: str) -> None:
+    target = Path(os.path.realpath(output))
     for source in filter(None, sources):
         if target.is_relative_to(os.path.realpath(source)) or (
             source == "-" and _is_behind(sys.stdin, target)
         ):
             cause = f"would replace or become part of the input {source}"
-            raise ConfigurationError(f"{arguments.output_file} {cause}: write to another file")
+            raise ConfigurationError(f"{output} {cause}: write to another file")
 
 
 def _is_behind(stream: Any, file: Path) -> bool:

@@ -1,9 +1,11 @@
 """What a writer has to leave out, reported once for each kind of thing."""
 
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 from bridging_plugin.document import BridgingLink, Document, Mention, SplitAntecedent
-from bridging_plugin.errors import warn
+from bridging_plugin.errors import BridgingWarning, LossWarning
 
 
 def _of_mentions(has: Callable[[Mention], object]) -> Callable[[Document], bool]:
@@ -27,6 +29,21 @@ LAYERS: dict[str, Callable[[Document], object]] = {
 }
 
 
+# What a file of mentions and links is still good without.
+_INCIDENTAL = frozenset(
+    {
+        *("the spacing of the text", "the text's markup", "empty sentences"),
+        *("lemmas", "dependencies", "parses", "named entities"),
+        *("alternatives", "who chose a link", "who confirmed a link"),
+        *("the input's other keys or columns", "input columns that the first document lacks"),
+    }
+)
+
+
+class AnnotationLossWarning(LossWarning):
+    """A format lacks part of the annotation, which only a user who named that format expects."""
+
+
 class Losses:
     """The warnings of one run of a writer."""
 
@@ -39,10 +56,9 @@ class Losses:
     ) -> None:
         if what not in self._reported:
             self._reported.add(what)
-            warn(
-                f"{self._format} cannot hold {what}: {outcome} (first in {document.id!r})",
-                loss=loss,
-            )
+            kind = LossWarning if what in _INCIDENTAL else AnnotationLossWarning
+            message = f"{self._format} cannot hold {what}: {outcome} (first in {document.id!r})"
+            warnings.warn(message, kind if loss else BridgingWarning, stacklevel=2)
 
     def check(self, document: Document, *layers: str) -> None:
         """Note those of `layers` that the document has, and what no column format holds."""
@@ -70,6 +86,8 @@ class Losses:
             self.note(document, "alternatives")
         if any(link.chosen_by for link in document.bridging or ()):
             self.note(document, "who chose a link")
+        if any(link.confirmed_by and link.score is not None for link in document.bridging or ()):
+            self.note(document, "who confirmed a link")
 
     def text_attributes(self, document: Document, mention: Mention) -> dict[str, str]:
         """The mention's attributes whose values are strings."""
@@ -81,10 +99,13 @@ class Losses:
     def relations(
         self, document: Document, written: list[Mention]
     ) -> tuple[list[BridgingLink], list[SplitAntecedent]]:
-        """The links and split antecedents whose mentions are all among those `written`."""
+        """The links and split antecedents whose mentions are all among those `written`.
+
+        An accepted link goes without its score, so that no threshold can take it afterwards.
+        """
         known = set(map(id, written))
         links = [
-            link
+            replace(link, score=None) if link.accepted else link
             for link in document.bridging or ()
             if id(link.anaphor) in known and id(link.antecedent) in known
         ]

@@ -1,6 +1,7 @@
 """`allennlp predict`: documents in and out as JSON Lines."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from allennlp.data import DatasetReader, Instance
@@ -8,7 +9,8 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from bridging_plugin.document import Document
-from bridging_plugin.formats import read_documents
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats import read_documents, stored
 from bridging_plugin.formats.jsonl import from_json, to_json
 from bridging_plugin.resolver import Resolver, check
 
@@ -50,6 +52,16 @@ class BridgingPredictor(Predictor):
         for document in read_documents(source, "jsonl"):
             check(document, self._gold_mentions)
             yield to_json(document)
+
+    def check_replaceable(self, file: Path, is_input: bool) -> None:
+        """Refuse an `--output-file` whose annotation would go. `compat` calls this."""
+
+        def spoils(document: Document) -> bool:
+            return stored.is_spoilt_by_predicting(document, self._gold_mentions)
+
+        if stored.holds(file, spoils, "jsonl") if is_input else stored.hand_made_format(file):
+            cause = stored.SPOILT if is_input else stored.HAND_MADE
+            raise BridgingError(f"{file} {cause}: write to another file")
 
     def _annotate(self, documents: list[Document]) -> list[JsonDict]:
         return list(map(to_json, self._resolver.pipe(documents, gold_mentions=self._gold_mentions)))

@@ -101,3 +101,63 @@ def test_a_report_may_not_replace_or_join_its_sources():
             refuse_to_replace(output, ["d/c.jsonl", "d/a.txt", "d"])
     for output in (None, "d/page.html", "new.csv"):
         refuse_to_replace(output, ["d", "-"])
+
+
+def linked(**link):
+    mentions = [{"start": 0, "end": 1}, {"start": 1, "end": 2}]
+    record = {"id": "a", "sentences": [["boat", "mast"]], "mentions": mentions}
+    return json.dumps(record | {"bridging": [{"anaphor": 1, "antecedent": 0, **link}]}) + "\n"
+
+
+@pytest.fixture
+def annotated():
+    Path("gold.jsonl").write_text(linked())
+    Path("guess.jsonl").write_text(linked(score=0.3))
+    Path("kept.jsonl").write_text(linked(score=0.3, confirmed_by="person"))
+    assert main(["convert", "gold.jsonl", "-o", "gold.conllu"]) == 0
+    return lambda: {file.name: file.read_text() for file in Path().glob("*.*")}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict gold.jsonl -o gold.jsonl",
+        "predict gold.conllu --gold-mentions -o gold.conllu",
+        "predict guess.jsonl -o guess.jsonl",
+        "predict d/a.txt -o gold.jsonl",
+        "predict d/a.txt -o gold.conllu",
+        "predict gold.jsonl -o kept.jsonl",
+        "convert guess.jsonl --threshold 0.5 -o guess.jsonl",
+        "convert guess.jsonl -o gold.jsonl",
+        "convert kept.jsonl --to csv -o gold.jsonl",
+        "review guess.jsonl --read-answers d/c.jsonl -o guess.jsonl",
+        "review guess.jsonl --read-answers d/c.jsonl -o kept.jsonl",
+    ],
+)
+def test_annotation_is_never_lost(annotated, command, capsys):
+    before = annotated()
+    assert main(command.split()) == 1
+    assert "annotation" in capsys.readouterr().err
+    assert annotated() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert guess.jsonl --threshold 0.2 -o guess.jsonl",
+        "convert kept.jsonl --threshold 0.5 -o kept.jsonl",
+        "convert kept.jsonl -o gold.jsonl",
+        "convert gold.jsonl -o guess.jsonl",
+    ],
+)
+def test_but_it_may_be_rewritten_or_corrected(annotated, command):
+    assert main(command.split()) == 0
+    assert len(json.loads(annotated()[command.split()[-1]])["bridging"]) == 1
+
+
+def test_a_format_that_drops_annotation_must_be_named(annotated, capsys):
+    assert main(["convert", "gold.jsonl", "-o", "x.conll"]) == 1
+    assert "cannot hold bridging links" in capsys.readouterr().err
+    assert "x.conll" not in annotated()
+    assert main(["convert", "gold.jsonl", "--to", "conll", "-o", "x.conll"]) == 0
+    assert "warning: conll cannot hold bridging links" in capsys.readouterr().err

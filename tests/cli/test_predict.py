@@ -93,6 +93,24 @@ def test_a_failed_run_leaves_the_output_whole(predict, allennlp, tiny_archive, o
     assert sorted(target.parent.iterdir()) == [target, one_bad_line]
 
 
+def test_allennlp_annotates_in_place_but_replaces_no_annotation(allennlp, tiny_archive, tmp_path):
+    own, gold = tmp_path / "own.jsonl", tmp_path / "gold.jsonl"
+    own.write_text('{"text": "Rain fell."}\n')
+    own.chmod(0o600)
+    allennlp("predict", tiny_archive, own, "--output-file", own)
+    assert "bridging" in records(own.read_text())[0]
+    assert own.stat().st_mode & 0o777 == 0o600
+    mentions = [{"start": 0, "end": 1}, {"start": 1, "end": 2}]
+    links = [{"anaphor": 1, "antecedent": 0}]
+    gold.write_text(json.dumps({"text": "boat mast", "mentions": mentions, "bridging": links}))
+    for source in gold, own:
+        with pytest.raises(SystemExit, match="annotation.*write to another file"):
+            allennlp("predict", tiny_archive, source, "--output-file", gold)
+    with pytest.raises(SystemExit, match="write to another file"):
+        allennlp("evaluate", tiny_archive, gold, "--predictions-output-file", gold)
+    assert json.loads(gold.read_text())["bridging"] == links
+
+
 def test_documents_with_the_same_id_stay_apart(predict, tmp_path):
     file = tmp_path / "texts.jsonl"
     file.write_text('{"id": "a", "text": "Rain."}\n{"id": "a", "text": "Snow."}\n')

@@ -80,6 +80,15 @@ def test_the_slider_hides_links_below_it_and_keeps_those_without_a_score(show):
     assert texts(page, "header > span") == ["2 of 7 mentions · 1 of 3 bridging links"]
 
 
+def test_the_slider_keeps_an_accepted_link_and_rounds_no_score(show):
+    document = story()
+    first, second = (link for link in document.bridging if link.score is not None)
+    first.score, second.confirmed_by = 0.499, "person"
+    page = show(page_of(document))
+    page.get_by_role("slider").fill("0.5")
+    assert labels(page) == ["entity-associative 0.40", "bridging"]
+
+
 def test_a_hidden_link_leaves_the_card_and_dims_no_other(show):
     page = show(page_of(story()))
     other = page.locator(".bv-lines > g").first

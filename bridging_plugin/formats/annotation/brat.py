@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import jsonl, text
 from bridging_plugin.formats.annotation.brat_files import companions
-from bridging_plugin.formats.annotation.brat_writer import write, write_files
-from bridging_plugin.formats.annotation.labels import COREFERENCE
+from bridging_plugin.formats.annotation.brat_writer import UNSAFE, write, write_files
+from bridging_plugin.formats.annotation.labels import COREFERENCE, standard
 from bridging_plugin.formats.annotation.rebuilding import rebuild
-from bridging_plugin.formats.annotation.standoff import Arrow, Region, Remarks, Standoff
+from bridging_plugin.formats.annotation.regions import components
+from bridging_plugin.formats.annotation.standoff import (
+    Arrow,
+    Grid,
+    Region,
+    Remarks,
+    Standoff,
+    to_standoff,
+)
 from bridging_plugin.formats.source import Record, Source, open_source, parse_records
 
 __all__ = ["parse", "records", "write", "write_files"]
@@ -22,13 +29,14 @@ OFFSETS = r"[0-9]{1,12} [0-9]{1,12}"
 LINES = {
     "T": (rf"(\S+) ({OFFSETS}(?:; ?{OFFSETS})*) *(?:\t(.*))?", "Thing 0 6<tab>a boat"),
     "R": (r"(\S+) +([^\s:]+):(\S+) +([^\s:]+):(\S+) *(?:\t.*)?", "Part Arg1:T2 Arg2:T1"),
-    "*": (r"\S+((?: +\S+)+) *(?:\t.*)?", "Equiv T1 T2"),
+    "*": (r"(\S+)((?: +\S+)+) *(?:\t.*)?", "Equiv T1 T2"),
     "E": (r"[^\s:]+:(\S+)([^\t]*)(?:\t.*)?", "Sinking:T3 Theme:T1"),
     "A": (r"(\S+) +(\S+)(?: +(\S+))? *(?:\t.*)?", "Status T2 bridging"),
     "#": (r"\S+ +(\S+) *(?:\t(.*))?", "AnnotatorNotes T1<tab>a note"),
     "N": (r".*", "Reference T1 Wikipedia:1"),
 }
 LINES["M"] = LINES["A"]
+ID = re.compile(r"(?:[TREAMN#][0-9]\S*|[*#])\t")
 SCORE = re.compile(r"score (-?[0-9]{1,9}\.[0-9]+)")
 
 
@@ -47,9 +55,35 @@ def parse(record: Record) -> Document:
     marked = annotation.marked
     marked.sent = _sent(record_file)
     marked.text = annotation.fitting(_text(text_file, record), text_file.name)
-    document = rebuild(marked, remarks, is_finished=False)
+    is_checked = _is_worked_on(marked)
+    document = rebuild(marked, remarks, is_checked=is_checked)
+    if (
+        any(k.score is not None and not k.accepted for k in document.bridging or ())
+        and not is_checked
+    ):
+        what = "the links of a document that nobody changed stay predictions"
+        remarks.explain(f"{what}; to confirm them, change a note on an arrow", record.file)
     remarks.report()
     return document
+
+
+def _is_worked_on(marked: Standoff) -> bool:
+    """brat has no button to submit with, so only a change shows that a person was there."""
+    sent = marked.sent
+    if sent is None:
+        return bool(marked.regions)
+    if sent.text != marked.text:
+        return True
+    grid = Grid(sent)
+
+    def content(own: Standoff) -> tuple[object, ...]:
+        regions = {r.id: (grid.extent(r.fragments), r.label, r.attributes) for r in own.regions}
+        pairs = [(a.source, a.target) for a in own.arrows if a.label == COREFERENCE]
+        others = (arrow for arrow in own.arrows if arrow.label != COREFERENCE)
+        arrows = {(a.source, a.target, a.label, a.note, a.score is None) for a in others}
+        return regions, arrows, set(map(frozenset, components(regions, pairs)))
+
+    return content(marked) != content(to_standoff(sent, UNSAFE, None))
 
 
 def _text(path: Path, record: Record) -> str:
@@ -76,7 +110,7 @@ class _Annotation:
         self._remarks = remarks
         self._quotes: list[tuple[Region, str]] = []
         self._named: dict[str, Region | Arrow] = {}
-        lines = [_fields(line, record, n) for n, line in enumerate(record.lines) if line.strip()]
+        lines = [_fields(line, record, n) for n, line in _whole_lines(record.lines)]
         for kinds, read in [
             ("T", self._region),
             ("E", self._event),
@@ -153,9 +187,12 @@ class _Annotation:
         self.marked.arrows.append(arrow)
 
     def _equivalence(self, _: str, fields: tuple[str, ...], place: str) -> None:
-        first, *others = (self._region_id(id, place) for id in fields[0].split())
-        same = Arrow(first, first, COREFERENCE, place=place)
-        self.marked.arrows += [replace(same, source=other) for other in others]
+        label, ids = fields[0], [self._region_id(id, place) for id in fields[1].split()]
+        if standard(label) == COREFERENCE:
+            self.marked.arrows += [Arrow(other, ids[0], label, place=place) for other in ids[1:]]
+        else:
+            what = f"the equivalence {label!r} is no known name for coreference, and is passed over"
+            self._remarks.add(what, place)
 
     def _attribute(self, _: str, fields: tuple[str, ...], place: str) -> None:
         name, owner, value = fields
@@ -174,6 +211,23 @@ class _Annotation:
             owner.score = float(score[1])
         else:
             owner.note = note
+
+
+def _whole_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """With their indexes. Some programs leave a span's line breaks in its quote."""
+    groups: list[tuple[int, list[str]]] = []
+    missing = 0  # Characters of the last quote.
+    for index, line in enumerate(lines):
+        if missing > 0 and not ID.match(line):
+            groups[-1][1].append(line)
+            missing -= len(line) + 1
+        elif line.strip():
+            groups.append((index, [line]))
+            span = re.fullmatch(rf"T\S*\t{LINES['T'][0]}", line)
+            ends = [int(end) for end in re.findall("[0-9]+", span[2])] if span else []
+            length = sum(ends[1::2]) - sum(ends[::2]) + len(ends) // 2 - 1
+            missing = length - len(span[3]) if span and span[3] is not None else 0
+    return ((index, " ".join(group)) for index, group in groups)
 
 
 def _fields(line: str, record: Record, index: int) -> tuple[str, tuple[str, ...], str]:

@@ -1,8 +1,9 @@
 """Label Studio's JSON: a list of tasks, each with a text, and predictions or annotations of it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
 
 import pydantic_core
@@ -25,6 +26,9 @@ from bridging_plugin.formats.jsonl import from_json
 from bridging_plugin.formats.source import OnError, Source, report
 
 __all__ = ["read_tasks", "write", "write_files"]
+
+# What a task holds in place of its text if the config says `valueType="url"`.
+ADDRESS = re.compile(r"(?:[a-z][a-z0-9+-]*://|/data/(?:upload|local-files)/).*|\S*/\S+\.\w{2,4}")
 
 
 def read_tasks(source: Source, column: str | None, on_error: OnError) -> Iterator[Document]:
@@ -58,24 +62,67 @@ def _values(source: Source, on_error: OnError) -> list[Any]:
 def _document(
     task: Task, column: str | None, default_id: str, place: str, remarks: Remarks
 ) -> Document | None:
-    if task.annotations is None:  # A file to import, which no person has seen.
-        chosen = [p for p in task.predictions or () if isinstance(p, Annotation)]
-    elif not (chosen := [a for a in task.annotations if not a.was_cancelled]):
+    chosen = _chosen(task, place, remarks)
+    if not chosen:
         remarks.add("tasks that were skipped or never submitted are passed over", place)
         return None
-    if len(chosen) > 1:
-        what = "of a task's several annotations, the ground truth or else the latest is read"
-        remarks.add(what, place)
-    chosen.sort(key=lambda annotation: (annotation.ground_truth, annotation.updated_at or ""))
+    if any("startOffset" in result.value for own in chosen for result in own.result or ()):
+        cause = "its regions are in Paragraphs or HyperText, and only those of a Text tag are read"
+        raise InputError(cause, place)
     data = dict(task.data)
     sent = _sent(data.pop(RECORD_KEY, None), place)
     given_id = data.pop(ID_KEY, None) or data.pop("id", None) or task.id or default_id
-    marked = Standoff(
-        str(given_id), data.pop(_text_key(data, column, place)), sent=sent, place=place
-    )
-    _read_results((chosen[-1].result or []) if chosen else [], marked, remarks)
-    document = rebuild(marked, remarks, is_finished=task.annotations is not None)
+    key = _text_key(data, column, place)
+    text = data.pop(key)
+    if sent is None and ADDRESS.fullmatch(text.strip()):
+        cause = f"{key!r} is the address of a file, {text[:80]!r}; put the file's text in its place"
+        raise InputError(cause, place)
+
+    def read(annotation: Annotation, remarks: Remarks) -> Document:
+        marked = Standoff(str(given_id), text, sent=sent, place=place)
+        results = annotation.result or []
+        _read_results(results, key, marked, remarks)
+        is_submitted = task.annotations is not None and not annotation.is_unseen
+        is_about_spans = bool(marked.regions or sent) or not results
+        return rebuild(marked, remarks, is_checked=is_submitted and is_about_spans)
+
+    document = read(chosen[0], remarks)
+    if any(_content(read(other, Remarks())) != _content(document) for other in chosen[1:]):
+        cause = f"its {len(chosen)} annotations disagree; star just one as the ground truth"
+        raise InputError(f"{cause}, or delete the others", place)
     return replace(document, extra={**document.extra, "label-studio": data}) if data else document
+
+
+def _chosen(task: Task, place: str, remarks: Remarks) -> list[Annotation]:
+    """The annotations with the best claim to be read."""
+    if task.annotations is None:  # A file to import, which no person has seen.
+        predictions = [p for p in task.predictions or () if isinstance(p, Annotation)]
+        if len(predictions) > 1:
+            remarks.add("of a task's several predictions, the last is read", place)
+        return predictions[-1:] or [Annotation()]
+    done = [own for own in task.annotations if not own.was_cancelled]
+    starred = [own for own in done if own.ground_truth]
+    chosen = starred or [own for own in done if not own.is_unseen] or done
+    if len(chosen) < len(done):
+        remarks.add(
+            "of a task's several annotations, the ground truth or else a person's is read", place
+        )
+    return chosen
+
+
+def _content(document: Document) -> tuple[object, ...]:
+    """What two annotators must agree on, in whatever order they drew it."""
+    splits = document.split_antecedents or ()
+    return (
+        document.tokens,
+        {m.extent: (m.status, m.attributes | {"note": None}) for m in document.mentions or ()},
+        {frozenset(m.extent for m in cluster) for cluster in document.clusters},
+        {
+            (k.anaphor.extent, k.antecedent_extent, *sorted(k.types))
+            for k in document.bridging or ()
+        },
+        {(split.anaphor.extent, m.extent) for split in splits for m in split.antecedents},
+    )
 
 
 def _sent(record: Any, place: str) -> Document | None:
@@ -94,13 +141,20 @@ def _text_key(data: dict[str, Any], column: str | None, place: str) -> str:
     return key
 
 
-def _read_results(results: list[Result], marked: Standoff, remarks: Remarks) -> None:
+def _read_results(results: list[Result], key: str, marked: Standoff, remarks: Remarks) -> None:
     regions: dict[str, Region] = {}
     quotes: dict[str, str] = {}
     foreign = set()
+    texts = {result.to_name for result in results if result.to_name and "start" in result.value}
+    if len(texts) > 1 and key not in texts:
+        cause = f"its regions lie in several texts, {sorted(texts)}, and none is called {key!r}"
+        raise InputError(cause, marked.place)
     for number, result in enumerate(results):
         start, end = result.value.get("start"), result.value.get("end")
-        if type(start) is int and type(end) is int and "startOffset" not in result.value:
+        if len(texts) > 1 and result.to_name in texts - {key}:
+            foreign.add(result.id)
+            remarks.add(f"results on the text {result.to_name!r} are passed over", marked.place)
+        elif type(start) is int and type(end) is int:
             id = result.id or f"result {number}"
             region = regions.setdefault(id, Region(id, [(start, end)], "", place=marked.place))
             _describe(region, result)
@@ -110,7 +164,7 @@ def _read_results(results: list[Result], marked: Standoff, remarks: Remarks) -> 
             foreign.add(result.id)
             remarks.add(f"{result.type!r} results on no span of text are passed over", marked.place)
     marked.regions = [replace(r, label=r.label or Region.label) for r in regions.values()]
-    _check_offsets(marked, quotes, remarks)
+    marked.regions = _where_quoted(marked, quotes)
     for result in results:
         if result.type == "relation" and not foreign & {result.from_id, result.to_id}:
             marked.arrows += _arrows(result, regions, marked.place)
@@ -138,29 +192,39 @@ def _arrows(result: Result, regions: dict[str, Region], place: str | None) -> li
     return [Arrow(ends[0], ends[1], label, place=place) for label in result.labels or [LINK]]
 
 
-def _check_offsets(marked: Standoff, quotes: dict[str, str], remarks: Remarks) -> None:
-    """Offsets count code points, but early versions counted UTF-16. The quoted words tell which."""
+def _where_quoted(marked: Standoff, quotes: dict[str, str]) -> list[Region]:
+    """The regions, with offsets in code points. The quoted words tell how theirs were counted.
+
+    Early versions counted UTF-16, and a browser may count CRLF as one character.
+    """
+    text = marked.text
 
     def bare(words: str) -> str:
-        return "".join(words.replace("\\n", "").split())
+        return "".join(words.replace("\\n", "").replace("\\r", "").split())
 
-    def misfits(regions: list[Region]) -> int:
+    def misfit(regions: list[Region]) -> Region | None:
         quoted = (region for region in regions if region.id in quotes)
-        return sum(bare(marked.text[slice(*r.fragments[0])]) != bare(quotes[r.id]) for r in quoted)
-
-    if not (count := misfits(marked.regions)):
-        return
-    units = accumulate((1 + (character > "\uffff") for character in marked.text), initial=0)
-    points = {unit: point for point, unit in enumerate(units)}
-    moved = [
-        replace(region, fragments=[(points.get(a, a), points.get(b, b))])
-        for region in marked.regions
-        for a, b in region.fragments
-    ]
-    if not misfits(moved):
-        marked.regions = moved
-        return
-    for _ in range(count):
-        remarks.add(
-            "regions quote other words than their offsets give, which are used", marked.place
+        return next(
+            (r for r in quoted if bare(text[slice(*r.fragments[0])]) != bare(quotes[r.id])), None
         )
+
+    if (first := misfit(marked.regions)) is None:
+        return marked.regions
+    for astral, carriage in product((1, 2), (1, 0)):
+        widths = (
+            astral if character > "\uffff" else carriage if text.startswith("\r\n", at) else 1
+            for at, character in enumerate(text)
+        )
+        points = {unit: point for point, unit in enumerate(accumulate(widths, initial=0))}
+        moved = [
+            replace(region, fragments=[(points.get(a, a), points.get(b, b))])
+            for region in marked.regions
+            for a, b in region.fragments
+        ]
+        if misfit(moved) is None:
+            return moved
+    found = text[slice(*first.fragments[0])]
+    cause = (
+        f"the region {first.id!r} quotes {quotes[first.id][:80]!r}, but the text has {found[:80]!r}"
+    )
+    raise InputError(f"{cause} there; was it changed after it was annotated?", marked.place)

@@ -20,6 +20,7 @@ class Result(_Part):
     type: str
     id: str | None = None
     from_name: str = ""
+    to_name: str = ""
     value: dict[str, Any] = {}
     meta: dict[str, Any] | None = None
     from_id: str = ""
@@ -32,7 +33,14 @@ class Annotation(_Part):
     result: list[Result] | None = None
     was_cancelled: bool = False
     ground_truth: bool = False
-    updated_at: str | None = None
+    parent_prediction: Any = None
+    lead_time: float | None = 0
+    """The seconds that a person spent on it."""
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether "Create Annotations From Predictions" made it, and nobody has submitted it."""
+        return self.parent_prediction is not None and self.lead_time is None
 
 
 class Task(_Part):

@@ -1,9 +1,10 @@
 """Writing Label Studio's tasks, and the labelling config that has all their labels."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -28,12 +29,27 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
 
 
 def write_files(documents: Iterable[Document], path: Path) -> None:
-    with open_output(str(path)) as tasks, open_output(str(config_beside(path))) as config:
-        config.write(_write_tasks(documents, tasks))
+    with open_output(str(path)) as tasks:
+        _write_config(_write_tasks(documents, tasks), path)
 
 
-def config_beside(tasks: Path) -> Path:
-    return tasks.parent / f"{tasks.stem}.config.xml"
+def _write_config(config: str, tasks: Path) -> None:
+    """One that is there may have been edited. If it lacks a label, ours gets the next free name."""
+    first = tasks.parent / f"{tasks.stem}.config.xml"
+    for number in count(1):
+        file = first if number == 1 else first.with_suffix(f".{number}.xml")
+        if not file.exists():
+            with open_output(str(file)) as stream:
+                stream.write(config)
+        elif not _labels_in(config) <= _labels_in(file.read_text("utf-8", "replace")):
+            continue
+        if file != first:
+            warn(f"{first} stays as it is, but lacks labels of these tasks: {file} has them")
+        return
+
+
+def _labels_in(config: str) -> set[tuple[str, str]]:
+    return set(re.findall(r"""<(Label|Relation)\s[^>]*?\bvalue=["']([^"']*)""", config))
 
 
 def _write_tasks(documents: Iterable[Document], stream: TextIO) -> str:
@@ -68,9 +84,6 @@ def _results(marked: Standoff) -> Iterator[dict[str, Any]]:
         relations[arrow.source, arrow.target].append(arrow.label)
         if arrow.score is not None and 0 <= arrow.score <= 1:
             scores.setdefault(arrow.source, {"score": arrow.score})
-    for chain in marked.chains:
-        for earlier, later in pairwise(chain):
-            relations[later, earlier].append(labels.COREFERENCE)
     for region in marked.regions:
         for number, (start, end) in enumerate(region.fragments):
             id = f"{region.id}-{number}" if number else region.id

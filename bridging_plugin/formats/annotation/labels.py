@@ -15,9 +15,18 @@ SPLIT = "split-antecedent"
 PART = "same-mention"
 """Joins the pieces of a discontinuous mention, where a region can have only one."""
 
-# In lower case, as other projects spell it.
-IDENTITY = frozenset({COREFERENCE, "coref", "corefers", "coreferent", "equiv", "ident", "identity"})
-RESERVED = IDENTITY | {MENTION, SPAN, LINK, SPLIT, PART}
+RESERVED = frozenset({MENTION, SPAN, LINK, COREFERENCE, SPLIT, PART})
+# Ours for the labels of other projects, which are in lower case and without separators here.
+_SPELLINGS = {
+    **{label.replace("-", ""): label for label in RESERVED},
+    **dict.fromkeys(("splitante", "splitantecedents"), SPLIT),
+    **dict.fromkeys(
+        ("coref", "corefers", "corefersto", "coreferent", "coreferential"), COREFERENCE
+    ),
+    **dict.fromkeys(("anaphor", "anaphora", "anaphoric", "cataphora", "cataphoric"), COREFERENCE),
+    **dict.fromkeys(("ident", "identity", "identical", "sameas", "sameentity"), COREFERENCE),
+    **dict.fromkeys(("equiv", "equivalence", "alias", "appos", "apposition"), COREFERENCE),
+}
 
 # Those of the shipped models.
 STATUSES = ("new", "old", "bridging", "comparative", "accessible", "aggregate")
@@ -34,9 +43,14 @@ OTHER_COLOURS = ("#c5b0d5", "#dbdb8d", "#9edae5", "#c49c94", "#98df8a", "#f7b6d2
 ESCAPE = re.compile(r"_x(10[0-9A-F]{4}|[0-9A-F]{0,5})_")
 
 
+def standard(label: str) -> str:
+    """The one of `RESERVED` that a label means, however it is spelt, or else the label itself."""
+    return _SPELLINGS.get(re.sub(r"[\s_-]", "", label.lower()), label)
+
+
 def label_of(value: str, unsafe: str) -> str:
     """A status or type as a label. A character that matches `unsafe` becomes `_x2F_`, say."""
-    pattern = rf"{unsafe}|_(?=x)" + r"|\A." * (value.lower() in RESERVED)
+    pattern = rf"{unsafe}|_(?=x)" + r"|\A." * (standard(value) in RESERVED)
     return re.sub(pattern, lambda match: f"_x{ord(match[0]):X}_", value) or "_x_"
 
 

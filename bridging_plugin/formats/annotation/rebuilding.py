@@ -4,38 +4,60 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bridging_plugin.document import BridgingLink, Document, SplitAntecedent
+from bridging_plugin.document import PERSON, BridgingLink, Context, Document, SplitAntecedent
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.annotation.labels import IDENTITY, LINK, PART, SPLIT, value_of
+from bridging_plugin.formats.annotation.labels import (
+    COREFERENCE,
+    LINK,
+    MENTION,
+    PART,
+    SPAN,
+    SPLIT,
+    TYPES,
+    standard,
+    value_of,
+)
 from bridging_plugin.formats.annotation.regions import Regions
 from bridging_plugin.formats.annotation.standoff import Arrow, Extent, Remarks, Standoff, types_of
 from bridging_plugin.formats.annotation.statuses import follow_changes
 from bridging_plugin.formats.text import tokenize
+from bridging_plugin.formats.threshold import LINKED_STATUSES
+
+_MEANINGS = {
+    COREFERENCE: "coreference",
+    SPLIT: "a split antecedent",
+    PART: "the joint of a discontinuous mention",
+    LINK: "a bridging link without a type",
+}
 
 
-def rebuild(marked: Standoff, remarks: Remarks, *, is_finished: bool) -> Document:
-    """`is_finished` says that a person has seen the text, so that no region means no mention."""
+def rebuild(marked: Standoff, remarks: Remarks, *, is_checked: bool) -> Document:
+    """`is_checked`: a person has been through it, so its arrows are confirmed and complete."""
     _check(marked)
+    marked = _in_our_labels(marked, remarks)
     words = _words(marked, remarks)
-    if words.mentions is None and not marked.regions and not is_finished:
+    if words.mentions is None and not marked.regions and not is_checked:
         return replace(words, place=marked.place)
     regions = Regions(marked, words, remarks)
-    chains, splits, arrows = list(marked.chains), list[Arrow](), list[Arrow]()
+    chains, splits, arrows = list[list[str]](), list[Arrow](), list[Arrow]()
     for arrow in marked.arrows:
         if arrow.label == PART:
             continue
         source, target = regions.mention(arrow.source), regions.mention(arrow.target)
-        is_link = arrow.label != SPLIT and arrow.label.lower() not in IDENTITY
+        is_link = arrow.label not in (SPLIT, COREFERENCE)
         if not source or not (target or (is_link and arrow.target in regions.placed)):
             remarks.add("relations of a region that is no mention are left out", arrow.place)
         elif source is target and arrow.label != SPLIT:
             remarks.add("relations from a mention to itself are left out", arrow.place)
-        elif arrow.label.lower() in IDENTITY:
+        elif arrow.label == COREFERENCE:
             chains.append([arrow.source, arrow.target])
         else:
             (arrows if is_link else splits).append(arrow)
     regrouped = regions.assign_entities(chains)
     links = list(_links(arrows, regions, regrouped, remarks))
+    for link in links:
+        if is_checked and link.context_entity is None:  # No tool shows a link into the context.
+            link.confirmed_by = PERSON
     # A corpus that has mentions but no links does not gain an empty layer of them on the way.
     has_links = links or words.bridging is not None or words.mentions is None
     document = replace(
@@ -63,18 +85,38 @@ def _check(marked: Standoff) -> None:
                 raise InputError(f"the region {region.id!r} {cause}", region.place)
 
 
+def _in_our_labels(marked: Standoff, remarks: Remarks) -> Standoff:
+    for arrow in marked.arrows:
+        if marked.sent is None and arrow.label not in (*_MEANINGS, *TYPES):
+            meaning = _MEANINGS.get(standard(arrow.label), "a type of bridging link")
+            remarks.explain(f"the relation {arrow.label!r} is taken for {meaning}", arrow.place)
+    return replace(
+        marked,
+        regions=[
+            replace(region, label=label)
+            if (label := standard(region.label)) in (MENTION, SPAN)
+            else region
+            for region in marked.regions
+        ],
+        arrows=[replace(arrow, label=standard(arrow.label)) for arrow in marked.arrows],
+    )
+
+
 def _words(marked: Standoff, remarks: Remarks) -> Document:
     sent = marked.sent
     if sent is not None and sent.text == marked.text:
         return sent
     if sent is not None:
-        what = "texts that were edited are tokenized anew, and keep only what the tool holds"
+        what = "texts that were edited are tokenized anew, and keep only the annotation in the tool"
         remarks.add(what, marked.place)
     edges = [edge for region in marked.regions for span in region.fragments for edge in span]
     try:
-        return tokenize(marked.text, sent.id if sent else marked.id, boundaries=edges)
+        words = tokenize(marked.text, sent.id if sent else marked.id, boundaries=edges)
     except InputError as error:
         raise InputError(error.cause, marked.place) from None
+    if sent is None:
+        return words
+    return replace(words, extra=sent.extra, context=sent.context and Context(sent.context.text))
 
 
 def _links(
@@ -85,8 +127,14 @@ def _links(
     for arrow in arrows:
         drawn[regions.placed[arrow.source][0], *regions.placed[arrow.target]].append(arrow)
     before = regions.before.links
-    for key in [key for key in before if key in drawn] + sorted(drawn.keys() - before.keys()):
-        own, (source, target, is_mention) = drawn[key], key
+    added = sorted(drawn.keys() - before.keys())
+    redrawn = {source for source, _, _ in added}
+    for key in [*before, *added]:
+        source, target, is_mention = key
+        if not target and source not in redrawn and _is_still_anaphor(source, regions):
+            yield from (replace(link, anaphor=regions.mentions[source]) for link in before[key])
+        if not (own := drawn.get(key)):
+            continue
         anaphor, antecedent = regions.mentions[source], is_mention and regions.mentions[target]
         types = list(dict.fromkeys(value_of(a.label) for a in own if a.label != LINK))
         if key not in before and target[0][0] >= source[-1][1]:
@@ -107,6 +155,14 @@ def _links(
                 antecedent_name=None if id(antecedent) in regrouped else link.antecedent_name,
                 extra={**link.extra, "note": notes} if notes else link.extra,
             )
+
+
+def _is_still_anaphor(extent: Extent, regions: Regions) -> bool:
+    """A link into the context has no arrow to delete, so it goes with its anaphor's label."""
+    if (mention := regions.mentions.get(extent)) is None:
+        return False
+    is_unchanged = mention.status == regions.before.mentions[extent].status
+    return is_unchanged or (mention.status or "").endswith(LINKED_STATUSES)
 
 
 def _splits(arrows: list[Arrow], regions: Regions) -> list[SplitAntecedent]:

@@ -63,7 +63,7 @@ class Regions:
                 status = attributes.pop(key)
                 break
         label = value_of(region.label)
-        if region.label.lower() != MENTION:
+        if region.label != MENTION:
             if status is None and (self.is_ours or is_status(label)):
                 status = label
             else:

@@ -4,11 +4,19 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from bridging_plugin.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.annotation.labels import LINK, MENTION, SPAN, SPLIT, label_of
+from bridging_plugin.formats.annotation.labels import (
+    COREFERENCE,
+    LINK,
+    MENTION,
+    SPAN,
+    SPLIT,
+    label_of,
+)
 from bridging_plugin.formats.entities import joined_parts
 from bridging_plugin.formats.losses import Losses
 
@@ -43,8 +51,6 @@ class Standoff:
     text: str
     regions: list[Region] = field(default_factory=list)
     arrows: list[Arrow] = field(default_factory=list)
-    chains: list[list[str]] = field(default_factory=list)
-    """Regions that corefer. Two chains with a region in common are one entity."""
     sent: Document | None = None
     """The document that we wrote for the tool, if we did."""
     place: str | None = None
@@ -56,12 +62,19 @@ class Remarks:
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, bool]] = Counter()
         self._places: dict[str, str | None] = {}
+        self._readings: dict[str, str | None] = {}
 
     def add(self, what: str, place: str | None, *, loss: bool = True) -> None:
         self._counts[what, loss] += 1
         self._places.setdefault(what, place)
 
+    def explain(self, reading: str, place: str | None) -> None:
+        """How something was understood. `each_warning_once` shows it once for many files."""
+        self._readings.setdefault(reading, place)
+
     def report(self) -> None:
+        for reading, place in self._readings.items():
+            warn(f"{reading} (first in {place})")
         for (what, loss), count in self._counts.items():
             warn(f"{what}: {count:,} in this file", self._places[what], loss=loss)
 
@@ -106,13 +119,13 @@ class Shown:
                 self.mentions.setdefault(extent, mention)
         self.extent_of = {id(mention): extent for extent, mention in self.mentions.items()}
         self.links: dict[tuple[Extent, Extent, bool], list[BridgingLink]] = {}
-        """By anaphor, antecedent, and whether that is a mention."""
+        """By anaphor, antecedent, and whether that is a mention. The context has no tokens."""
         for link in document.bridging or ():
             anaphor, antecedent = map(self.extent_of.get, map(id, (link.anaphor, link.antecedent)))
             if link.antecedent is None and link.antecedent_span is not None:
                 antecedent = self.grid.extent(self.fragments([link.antecedent_span]))
-            if anaphor and antecedent:
-                key = (anaphor, antecedent, link.antecedent is not None)
+            if anaphor and (antecedent or link.context_entity is not None):
+                key = (anaphor, antecedent or (), link.antecedent is not None)
                 self.links.setdefault(key, []).append(link)
 
     def fragments(self, extent: Iterable[Span]) -> list[Span]:
@@ -120,7 +133,7 @@ class Shown:
         return [(offsets[start][0], offsets[end - 1][1]) for start, end in extent]
 
 
-def to_standoff(document: Document, unsafe: str, losses: Losses) -> Standoff:
+def to_standoff(document: Document, unsafe: str, losses: Losses | None) -> Standoff:
     """`unsafe` is a pattern for the characters that the tool's labels cannot have."""
     shown, marked = Shown(document), Standoff(document.id, document.text, sent=document)
     ids: dict[tuple[Extent, bool], str] = {}
@@ -136,6 +149,8 @@ def to_standoff(document: Document, unsafe: str, losses: Losses) -> Standoff:
         for extent, m in shown.mentions.items()
     }
     for (anaphor, antecedent, is_mention), links in shown.links.items():
+        if not antecedent:  # A link into the context travels in the record alone.
+            continue
         ends = ids[anaphor, True], region(antecedent, is_mention, SPAN)
         for label in [label_of(name, unsafe) for name in types_of(links)] or [LINK]:
             marked.arrows.append(Arrow(*ends, label, links[0].score))
@@ -143,12 +158,11 @@ def to_standoff(document: Document, unsafe: str, losses: Losses) -> Standoff:
         for part in split.antecedents:
             if id(split.anaphor) in own and id(part) in own:
                 marked.arrows.append(Arrow(own[id(split.anaphor)], own[id(part)], SPLIT))
-    chains = ([own[id(m)] for m in cluster if id(m) in own] for cluster in document.clusters)
-    marked.chains = [chain for chain in chains if len(chain) > 1]
-    if len(own) < len(document.mentions or ()):
+    for cluster in document.clusters:
+        chain = pairwise(own[id(m)] for m in cluster if id(m) in own)
+        marked.arrows += [Arrow(later, earlier, COREFERENCE) for earlier, later in chain]
+    if losses and len(own) < len(document.mentions or ()):
         losses.note(document, "mentions that have no word of their own, or their links")
-    if any(link.context_entity is not None for link in document.bridging or ()):
-        losses.note(document, "links to the context, which is outside the text")
     return marked
 
 

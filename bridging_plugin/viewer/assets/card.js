@@ -27,6 +27,7 @@ const LINK_ROWS = {
   Antecedent: ({ link }, card) => [card.named(link.antecedent)],
   Name: ({ link }) => (link.name ? [link.name] : []),
   "Chosen by": ({ link }) => (link.chooser ? [link.chooser] : []),
+  "Confirmed by": ({ link }) => (link.confirmer ? [link.confirmer] : []),
   Kind: ({ link }, card) => (link.kind === "link" ? [] : [card.explained("", `kind ${link.kind}`)]),
   Outcome: ({ link }, card) => (link.outcome ? [card.explained("", `outcome ${link.outcome}`)] : []),
   Type: ({ link }, card) => link.types.map((type) => card.explained(type, `type ${type}`)),

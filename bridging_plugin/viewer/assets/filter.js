@@ -39,8 +39,8 @@ class Filter {
   #showLinks(links) {
     const predictions = new Map(links.filter((l) => l.kind === "link").map((l) => [l.anaphor, l]));
     for (const link of links) {
-      const score = link.kind === "gold" ? predictions.get(link.anaphor)?.score : link.score;
-      const isWeak = (score ?? Infinity) < this.slider?.valueAsNumber;
+      const judged = link.kind === "gold" ? predictions.get(link.anaphor) : link;
+      const isWeak = !judged?.accepted && (judged?.score ?? Infinity) < this.slider?.valueAsNumber;
       link.shown = !isWeak && (this.boxes[link.outcome ?? link.kind]?.checked ?? true);
       for (const { classList } of [link.row, link.shape, link.tag]) {
         classList.toggle("bv-off", !link.shown);
