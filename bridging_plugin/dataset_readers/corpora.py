@@ -7,7 +7,7 @@ from allennlp.data import DatasetReader
 from bridging_plugin.dataset_readers.documents import DocumentReader
 from bridging_plugin.dataset_readers.excerpts import excerpts_of
 from bridging_plugin.dataset_readers.folds import Folds
-from bridging_plugin.dataset_readers.invented import invented_documents
+from bridging_plugin.dataset_readers.scenes import scene_documents
 from bridging_plugin.document import Document
 from bridging_plugin.errors import warn
 
@@ -19,7 +19,7 @@ class GumBridgeReader(DocumentReader):
     Args:
         exclude_genres: Leave out these genres, as they are named in ids such as `GUM_news_fair`.
         excerpts: Add this many short excerpts of the documents that are read.
-        invented: Add this many short, invented and model-labelled texts.
+        scenes: Add this many short invented texts, in which position never tells the antecedent.
     """
 
     default_format = "gum"
@@ -28,19 +28,19 @@ class GumBridgeReader(DocumentReader):
         self,
         exclude_genres: Optional[list[str]] = None,
         excerpts: int = 0,
-        invented: int = 0,
+        scenes: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self._excluded = tuple(f"GUM_{genre}_" for genre in exclude_genres or ())
-        self._excerpts, self._invented = excerpts, invented
+        self._excerpts, self._scenes = excerpts, scenes
 
     def documents(self, path: str) -> list[Document]:
         documents = super().documents(path)
         return [
             *documents,
             *excerpts_of(documents, self._excerpts),
-            *invented_documents(self._invented),
+            *scene_documents(self._scenes),
         ]
 
     def _all_documents(self, path: str) -> list[Document]:

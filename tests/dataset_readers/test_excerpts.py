@@ -53,7 +53,7 @@ def test_excerpts_are_seeded_and_keep_their_mentions_words(fixtures, count, seed
 
 
 def test_the_reader_leaves_genres_out_and_adds_short_texts(fixtures):
-    reader = GumBridgeReader(exclude_genres=["news", "whow", "poem"], excerpts=2, invented=3)
+    reader = GumBridgeReader(exclude_genres=["news", "whow", "poem"], excerpts=2, scenes=3)
     with pytest.warns(BridgingWarning, match="no document's id starts with GUM_poem_"):
         ids = [document.id for document in reader.documents(str(fixtures / "gumbridge/train"))]
     assert ids[:2] == ["GUM_fiction_boat", "GUM_voyage_church"]
