@@ -5,6 +5,7 @@ A layer that is `None` is unannotated; an empty one is annotated and has no inst
 """
 
 import re
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 from bridging_plugin.errors import InputError
+from bridging_plugin.statuses import follow_changes
 
 Span = tuple[int, int]
 
@@ -38,7 +40,8 @@ GOLD_ATTRIBUTES = frozenset(
 class Mention:
     """A run of tokens that refers to something.
 
-    The `Document` that holds a mention fills in `start_char`, `end_char` and `text`.
+    The `Document` that holds a mention fills in `start_char`, `end_char` and `text`. Mentions sort
+    in text order, and can be keys: no two of a document are equal, since their extents differ.
     """
 
     start: int
@@ -65,10 +68,27 @@ class Mention:
     reviewed_by: str | None = None
     """The language model whose answer about a pronoun's entity went into `coreference_score`."""
 
+    def __hash__(self) -> int:
+        return hash((self.start, self.end))
+
+    def __lt__(self, other: "Mention") -> bool:
+        return (self.start, self.end) < (other.start, other.end)
+
     @property
     def extent(self) -> tuple[Span, ...]:
         """The tokens covered. No two mentions of a document have the same extent."""
         return self.parts or ((self.start, self.end),)
+
+    def moved(self, by: int) -> "Mention":
+        """A copy that lies `by` tokens later."""
+        return replace(
+            self,
+            start=self.start + by,
+            end=self.end + by,
+            head=None if self.head is None else self.head + by,
+            minimal=self.minimal and (self.minimal[0] + by, self.minimal[1] + by),
+            parts=self.parts and tuple((start + by, end + by) for start, end in self.parts),
+        )
 
     def unannotated(self) -> "Mention":
         """A copy without entity and status, or the attributes that give them away."""
@@ -155,6 +175,10 @@ class BridgingLink:
     def accepted(self) -> bool:
         """Whether a person has confirmed it. No threshold or review then changes it."""
         return self.confirmed_by == PERSON
+
+    def reaches(self, threshold: float) -> bool:
+        """Whether a threshold keeps it. Each keeps accepted links, and those without a score."""
+        return self.accepted or self.score is None or self.score >= threshold
 
     @property
     def antecedent_extent(self) -> tuple[Span, ...]:
@@ -264,10 +288,23 @@ class Document:
     def clusters(self) -> list[list[Mention]]:
         """The mentions of each entity, singletons included, all in text order."""
         clusters: dict[object, list[Mention]] = {}
-        for mention in sorted(self.mentions or (), key=lambda m: (m.start, m.end)):
+        for mention in sorted(self.mentions or ()):
             key = mention.extent if mention.entity is None else mention.entity
             clusters.setdefault(key, []).append(mention)
         return list(clusters.values())
+
+    def clusters_by_mention(self) -> dict[Mention, list[Mention]]:
+        """Each mention's cluster. Two mentions corefer if they have the very same list."""
+        return {mention: cluster for cluster in self.clusters for mention in cluster}
+
+    def sentences_of(self, start: int, end: int) -> range:
+        """The numbers of the sentences that a run of tokens touches."""
+        return range(self.sentence_of_token[start], self.sentence_of_token[end - 1] + 1)
+
+    def sentence_span(self, start: int, end: int) -> Span:
+        """A run of tokens, widened to whole sentences."""
+        sentences = self.sentences_of(start, end)
+        return self.sentence_starts[sentences.start], self.sentence_starts[sentences.stop]
 
     @property
     def entities(self) -> list[Entity]:
@@ -290,6 +327,44 @@ class Document:
             context=context,
             not_annotated=None,
         )
+
+    def with_mentions(self, new: Mapping[Mention, Mention], **changes: Any) -> "Document":
+        """A copy in which each key of `new` gives way to its value, in links and splits too.
+
+        Any other mention is left out, with whatever leads to it. `changes` are other fields, as for
+        `dataclasses.replace`, and links among them are re-pointed as well.
+        """
+
+        def repointed(link: BridgingLink) -> BridgingLink:
+            others = link.alternatives and [
+                Alternative(new[other], score) for other, score in link.alternatives if other in new
+            ]
+            antecedent = link.antecedent and new[link.antecedent]
+            return replace(
+                link, anaphor=new[link.anaphor], antecedent=antecedent, alternatives=others
+            )
+
+        links = changes.pop("bridging", self.bridging)
+        links = links and [
+            repointed(link)
+            for link in links
+            if link.anaphor in new and (link.antecedent is None or link.antecedent in new)
+        ]
+        splits = self.split_antecedents and [
+            SplitAntecedent(new[split.anaphor], [new[part] for part in split.antecedents])
+            for split in self.split_antecedents
+            if all(mention in new for mention in (split.anaphor, *split.antecedents))
+        ]
+        mentions = None if self.mentions is None else list(dict.fromkeys(new.values()))
+        layers = {"mentions": mentions, "bridging": links, "split_antecedents": splits}
+        return replace(self, **(layers | changes))
+
+    def with_links(self, links: list[BridgingLink]) -> "Document":
+        """A copy with other links between its mentions, and statuses that follow the change."""
+        copies = {mention: replace(mention) for mention in self.mentions or ()}
+        changed = self.with_mentions(copies, bridging=links)
+        follow_changes(self, changed)
+        return changed
 
     def text_of(self, start: int, end: int) -> str:
         """The text of a run of tokens, spaced as it was given, and without markup."""

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, BridgingLink, Document, Mention
-from bridging_plugin.document import Dependency
+from bridging_plugin.document import Alternative, Dependency, SplitAntecedent
 from bridging_plugin.heads import find_head
 
 WORDS = [["Ana", "bought", "a", "boat"], ["The", "mast"]]
@@ -94,3 +94,49 @@ def test_a_copy_aligns_again_only_if_its_text_or_tokens_differ():
 def test_a_string_is_not_a_sentence(sentences):
     with pytest.raises(ValueError, match="sentences are lists of tokens"):
         Document("x", sentences)
+
+
+def boat():
+    ana, boat, mast, it = mentions = [
+        Mention(0, 1, 0, "new"),
+        Mention(2, 4, 1, "new"),
+        Mention(5, 7, 2, "bridging"),
+        Mention(8, 9, 1, "old"),
+    ]
+    link = BridgingLink(mast, boat, score=0.4, alternatives=[Alternative(ana, 0.1)])
+    sentences = [["Ana", "bought", "a", "boat", "."], ["The", "mast", "hit", "it", "."]]
+    splits = [SplitAntecedent(it, [ana, boat])]
+    return Document("d", sentences, mentions=mentions, bridging=[link], split_antecedents=splits)
+
+
+def test_mentions_are_keys_that_sort_in_text_order():
+    document = boat()
+    ana, vessel, mast, it = document.mentions
+    assert sorted({it, mast, vessel, ana}) == [ana, vessel, mast, it]
+    assert document.clusters_by_mention()[it] == [vessel, it]
+    assert (document.sentences_of(3, 6), document.sentence_span(5, 7)) == (range(2), (5, 10))
+
+
+def test_a_copy_with_other_mentions_repoints_or_drops_what_led_to_them():
+    document = boat()
+    moved = document.with_mentions(
+        {mention: mention.moved(1) for mention in document.mentions[1:]},
+        sentences=[["So"], *document.sentences],
+        text="",
+    )
+    (link,) = moved.bridging
+    assert (link.anaphor.start, link.anaphor.text, link.antecedent.text) == (
+        6,
+        "The mast",
+        "a boat",
+    )
+    assert (link.alternatives, moved.split_antecedents) == ([], [])
+    assert document == boat()
+
+
+def test_statuses_follow_a_copy_with_other_links():
+    document = boat()
+    ana, vessel, _, _ = document.mentions
+    changed = document.with_links([BridgingLink(vessel, ana, ["comparison-sense"])])
+    assert [mention.status for mention in changed.mentions] == ["new", "comparative", "new", "old"]
+    assert document == boat()

@@ -25,7 +25,7 @@ local corpus = environment.gumbridge;
   // Stage two: adapters learn beside the heads, on short texts as well.
   type: 'checked',
   corpora: { GUMBRIDGE_DIR: corpus },
-  dataset_reader: self.reader { excerpts: 300, invented: 1000 },
+  dataset_reader: self.reader { excerpts: 300, scenes: 600 },
   validation_dataset_reader: { type: 'gumbridge' },
   train_data_path: corpus + '/train',
   model: {

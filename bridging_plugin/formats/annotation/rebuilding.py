@@ -19,9 +19,8 @@ from bridging_plugin.formats.annotation.labels import (
 )
 from bridging_plugin.formats.annotation.regions import Regions
 from bridging_plugin.formats.annotation.standoff import Arrow, Extent, Remarks, Standoff, types_of
-from bridging_plugin.formats.annotation.statuses import follow_changes
 from bridging_plugin.formats.text import tokenize
-from bridging_plugin.formats.threshold import LINKED_STATUSES
+from bridging_plugin.statuses import claims_link, follow_changes
 
 _MEANINGS = {
     COREFERENCE: "coreference",
@@ -162,7 +161,7 @@ def _is_still_anaphor(extent: Extent, regions: Regions) -> bool:
     if (mention := regions.mentions.get(extent)) is None:
         return False
     is_unchanged = mention.status == regions.before.mentions[extent].status
-    return is_unchanged or (mention.status or "").endswith(LINKED_STATUSES)
+    return is_unchanged or claims_link(mention.status)
 
 
 def _splits(arrows: list[Arrow], regions: Regions) -> list[SplitAntecedent]:
