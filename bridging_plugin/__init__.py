@@ -14,8 +14,18 @@ if TYPE_CHECKING:
     from bridging_plugin.document import BridgingLink, Document, Mention
     from bridging_plugin.errors import BridgingError
     from bridging_plugin.resolver import Resolver
+    from bridging_plugin.review.reviewer import Reviewer
 
-__all__ = ["BridgingError", "BridgingLink", "Document", "Mention", "Resolver", "parts", "registry"]
+__all__ = [
+    "BridgingError",
+    "BridgingLink",
+    "Document",
+    "Mention",
+    "Resolver",
+    "Reviewer",
+    "parts",
+    "registry",
+]
 
 _MODULES = {
     "BridgingError": "errors",
@@ -23,6 +33,7 @@ _MODULES = {
     "Document": "document",
     "Mention": "document",
     "Resolver": "resolver",
+    "Reviewer": "review.reviewer",
 }
 
 

@@ -1,6 +1,7 @@
 """The one path from text to links, for Python, `bridging predict` and `allennlp predict`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import repeat, zip_longest
@@ -22,6 +23,9 @@ from bridging_plugin.formats.text import tokenize
 from bridging_plugin.locations import user_path
 from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.precision import has_bfloat16
+from bridging_plugin.review.questions import ALTERNATIVES
+from bridging_plugin.review.reviewer import Reviewer
+from bridging_plugin.review.scores import THRESHOLD
 
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
 DEFAULT_MODEL = "fast"
@@ -36,6 +40,36 @@ class _NoText(InputError, TypeError):
     """Such as the NaN of an empty cell in pandas."""
 
 
+class _Review:
+    """Has a model keep its doubtful links and alternatives, until a reviewer has seen them.
+
+    A link that gets no answer is kept or left out as it would be without a review.
+    """
+
+    def __init__(
+        self, reviewer: Reviewer, annotator: Annotator, threshold: float | None, alternatives: int
+    ) -> None:
+        if not isinstance(reviewer, Reviewer):
+            raise TypeError(f"expected a Reviewer, not {type(reviewer).__name__}")
+        self._reviewer, self._alternatives = reviewer, alternatives
+        self._threshold = THRESHOLD if threshold is None else threshold
+        self._unreviewed = 0.0
+        if annotator.takes_threshold:
+            self._unreviewed = annotator.settings.decoding.threshold
+            annotator.set_threshold(0)
+        with suppress(BridgingError):  # Without any, a link can still be confirmed or doubted.
+            annotator.keep_alternatives(max(alternatives, ALTERNATIVES))
+
+    def __call__(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in self._reviewer.pipe(
+            documents, threshold=self._threshold, unreviewed_threshold=self._unreviewed
+        ):
+            for link in document.bridging or ():
+                kept = (link.alternatives or [])[: self._alternatives]
+                link.alternatives = kept if self._alternatives else None
+            yield document
+
+
 class Resolver:
     """Finds mentions, their entities and statuses, and the bridging links between them.
 
@@ -46,6 +80,7 @@ class Resolver:
 
     def __init__(self, annotator: Annotator) -> None:
         self._annotator = annotator
+        self._review: _Review | None = None
         self._reopen: Callable[[], Resolver] | None = None
         if isinstance(annotator.network, OnEncoder):
             annotator.network.tuned.merge()
@@ -61,6 +96,7 @@ class Resolver:
         precision: str | None = None,
         alternatives: int = 0,
         language: str | None = None,
+        reviewer: Reviewer | None = None,
     ) -> "Resolver":
         """Open "fast" (the default), "best", or an archive that `allennlp train` wrote.
 
@@ -69,7 +105,8 @@ class Resolver:
         with a lower score are left out. `precision` is the encoder's: "float32", the default, or
         "bfloat16", which is quicker on devices that have it and changes scores a little.
         `alternatives` keeps that many of each link's next likeliest entities. `language` replaces
-        the model's own, and with "any" no text is passed over as foreign.
+        the model's own, and with "any" no text is passed over as foreign. A `reviewer` checks each
+        result's unsure links and pronouns, and `threshold` then applies to the revised scores.
         """
         path = archive_path(model)
         archive = read_archive(path)
@@ -90,6 +127,7 @@ class Resolver:
             annotator.set_threshold(threshold)
         if alternatives:
             annotator.keep_alternatives(alternatives)
+        review = reviewer and _Review(reviewer, annotator, threshold, alternatives)
         try:
             annotator.load_weights(archive.weights)
         except RuntimeError as error:
@@ -98,11 +136,12 @@ class Resolver:
                 "Copy it again, or make it again with `allennlp train`"
             ) from error
         resolver = cls(annotator)
+        resolver._review = review
         _set_precision(annotator, precision, target)
         annotator.network.eval().to(target)
         options: dict[str, Any] = {"encoder": encoder, "device": device, "threshold": threshold}
         options |= {"precision": precision, "alternatives": alternatives, "language": language}
-        resolver._reopen = partial(cls.load, path.resolve(), **options)
+        resolver._reopen = partial(cls.load, path.resolve(), reviewer=reviewer, **options)
         return resolver
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
@@ -133,7 +172,13 @@ class Resolver:
         """
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
-        pairs = enumerate(_with_contexts(texts, context))
+        annotated = self._annotated(_with_contexts(texts, context), gold_mentions)
+        yield from annotated if self._review is None else self._review(annotated)
+
+    def _annotated(
+        self, texts: Iterator[tuple[Any, Any]], gold_mentions: bool
+    ) -> Iterator[Document]:
+        pairs = enumerate(texts)
         annotate = partial(self._in_context, gold_mentions=gold_mentions)
         warned = False
         for batch in batches(_prepare(text, own, gold_mentions, n) for n, (text, own) in pairs):

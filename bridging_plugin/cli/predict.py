@@ -20,6 +20,7 @@ from bridging_plugin.cli.files import (
     output_format,
 )
 from bridging_plugin.cli.overwriting import refuse_to_replace
+from bridging_plugin.cli.review_options import add_review_arguments, make_reviewer, report_review
 from bridging_plugin.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.command_line import at_least
 from bridging_plugin.document import Context, Document
@@ -81,6 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output_arguments(parser, default_format=True)
     add_explicit_arguments(parser)
+    add_review_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -92,19 +94,23 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.context_column is not None and arguments.text is not None:
         raise BridgingError("--text has no columns: give its context with --context")
     options = writer_options(arguments, format)
+    arguments.reviewer = make_reviewer(arguments)
     inputs = Inputs(arguments)
     documents: Iterable[Document] = inputs
     if arguments.text is not None:
         documents = chain([tokenize(arguments.text)], inputs)
     documents = _usable(documents, inputs, arguments)
     if arguments.ray is None:
-        refuse_to_replace(arguments.output, [arguments.model] if arguments.model else [])
+        refuse_to_replace(
+            arguments.output, filter(None, [arguments.model, arguments.review_guidelines])
+        )
         with inputs.open_output(format) as stream:
             _predict_here(documents, inputs.may_pause, stream, format, options, arguments)
     else:
         _predict_on_ray(documents, format, options, arguments)
     inputs.report()
-    return 0
+    is_reviewed_here = arguments.reviewer and arguments.ray is None
+    return report_review(arguments.reviewer.outcomes) if is_reviewed_here else 0
 
 
 def _usable(
@@ -167,6 +173,7 @@ def _annotate(
         threshold=arguments.threshold,
         precision=arguments.precision,
         alternatives=arguments.alternatives,
+        reviewer=arguments.reviewer,
     )
     documents = chain(first, documents)
     for group in bursts(documents) if may_pause else [documents]:
@@ -183,6 +190,8 @@ def _predict_on_ray(
 ) -> None:
     if format == "brat":
         raise BridgingError("brat is not written in shards: write jsonl, and convert that")
+    if arguments.reviewer:
+        raise BridgingError("--ray does not review: run `bridging review` on its shards")
     require_ray()
     if arguments.output in (None, "-"):
         raise BridgingError("--ray writes its results in shards: name a folder for them with -o")

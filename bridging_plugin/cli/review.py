@@ -1,12 +1,12 @@
-"""`bridging review`: let a language model choose among each link's candidates."""
+"""`bridging review`: let a language model check the links and pronouns of stored predictions."""
 
 import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -17,45 +17,48 @@ from bridging_plugin.cli.files import (
     output_format,
 )
 from bridging_plugin.cli.overwriting import refuse_to_replace
+from bridging_plugin.cli.review_options import not_asked, report_review
 from bridging_plugin.cli.values import score
 from bridging_plugin.command_line import at_least
+from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
 from bridging_plugin.locations import open_output, user_path
-from bridging_plugin.review.answers import Answer, Failure
-from bridging_plugin.review.batch import read_results, write_requests
-from bridging_plugin.review.cache import AnswerCache
-from bridging_plugin.review.endpoint import KEY_VARIABLE, Endpoint, Request, require_client
-from bridging_plugin.review.questions import ASK_BELOW
-from bridging_plugin.review.revision import Review, Verdict
+from bridging_plugin.review.batch import Results, write_requests
+from bridging_plugin.review.endpoint import KEY_VARIABLE
+from bridging_plugin.review.instructions import request
+from bridging_plugin.review.passage import passages
+from bridging_plugin.review.questions import ALTERNATIVES, ASK_BELOW, Questions, Unasked
+from bridging_plugin.review.reviewer import (
+    JOBS,
+    RETRIES,
+    TIMEOUT,
+    Reviewer,
+    checked_parameters,
+    read_guidelines,
+    warn_of_gaps,
+)
+from bridging_plugin.review.revision import Outcome, Revision
+from bridging_plugin.review.scores import THRESHOLD
 
-_CHARACTERS_PER_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 3.5
+_SAME_INPUT = "give the same input and --ask-below as when the questions were written"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=True)
     add_output_arguments(parser, default_format=True)
-    parser.add_argument(
-        "--ask-below",
-        type=score,
-        default=ASK_BELOW,
-        metavar="SCORE",
-        help="ask only about links with a lower score (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--threshold",
-        type=score,
-        default=0,
-        metavar="SCORE",
-        help="leave out links that end up with a lower score, and ask about none that must",
-    )
+    for flag, usual, purpose in (
+        ("--ask-below", ASK_BELOW, "ask only about links with a lower score"),
+        ("--threshold", THRESHOLD, "leave out links that end up with a lower score"),
+    ):
+        purpose += " (default: %(default)s)"
+        parser.add_argument(flag, type=score, default=usual, metavar="SCORE", help=purpose)
     reviewer = parser.add_argument_group("the reviewer", "There is no default model or address.")
     reviewer.add_argument("--model", metavar="NAME", help="the language model")
     route = reviewer.add_mutually_exclusive_group()
     route.add_argument(
-        "--url",
-        type=_url,
-        help=f"send the questions to this OpenAI-compatible address, with any {KEY_VARIABLE}",
+        "--url", help=f"send passages to this OpenAI-compatible address, with any {KEY_VARIABLE}"
     )
     route.add_argument(
         "--write-questions", metavar="FILE", help="write them as input for the Batch API, and stop"
@@ -67,6 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="take the answers from a batch's results; can be repeated",
     )
     reviewer.add_argument(
+        "--guidelines", metavar="FILE", help="your own guidelines, to add to the instructions"
+    )
+    reviewer.add_argument(
         "--parameters",
         type=_parameters,
         default={},
@@ -74,148 +80,158 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="""more fields for each request, such as '{"temperature": 0}'""",
     )
     reviewer.add_argument(
-        "--dry-run", action="store_true", help="only count the questions and their tokens"
+        "--dry-run", action="store_true", help="only count the requests and their tokens"
     )
     server = parser.add_argument_group("with --url")
     for flag, least, default, purpose in (
-        ("--jobs", 1, 4, "questions at once (default: %(default)s)"),
-        ("--per-minute", 1, None, "the most questions in a minute (default: no limit)"),
-        ("--timeout", 1, 120, "seconds to wait for an answer (default: %(default)s)"),
-        ("--retries", 0, 4, "further tries of a question that fails (default: %(default)s)"),
+        ("--jobs", 1, JOBS, "requests at once (default: %(default)s)"),
+        ("--per-minute", 1, None, "the most requests in a minute (default: no limit)"),
+        ("--timeout", 1, TIMEOUT, "seconds to wait for a whole reply (default: %(default)s)"),
+        ("--retries", 0, RETRIES, "further tries of a request that fails (default: %(default)s)"),
     ):
         server.add_argument(flag, type=at_least(least), default=default, metavar="N", help=purpose)
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check(arguments)
-    inputs = Inputs(arguments)
+    reviewer = None if arguments.url is None else _reviewer(arguments)
+    inputs, status = Inputs(arguments), 0
+    documents = _with_advice(inputs)
+    others = [*(arguments.read_answers or ()), *filter(None, [arguments.guidelines])]
     if arguments.dry_run:
-        _announce(_review(inputs, arguments), arguments)
+        for _ in _requests(documents, arguments, reviewer):
+            pass
     elif arguments.write_questions is not None:
-        refuse_to_replace(arguments.write_questions, arguments.inputs)
-        with open_output(arguments.write_questions) as stream:
-            requests, _ = _announce(_review(inputs, arguments), arguments)
-            write_requests(requests, stream)
+        _write(
+            _requests(documents, arguments), arguments.write_questions, arguments.inputs + others
+        )
     else:
         format = output_format(arguments)
-        refuse_to_replace(arguments.output, arguments.read_answers or ())
+        refuse_to_replace(arguments.output, others)
+        outcomes = reviewer.outcomes if reviewer else Counter()
         with inputs.open_output(format) as stream:  # If that fails, nothing has been paid for.
-            review = _review(inputs, arguments)
-            answers, reviewer = (_ask if arguments.url else _read)(review, arguments)
-            write_documents(review.revised(answers, reviewer), stream, format)
-        _report(review.outcomes(answers))
+            if reviewer:
+                reviewed = reviewer.pipe(documents, threshold=arguments.threshold)
+            else:
+                reviewed = _read(documents, arguments, outcomes)
+            hidden = not sys.stderr.isatty() or (stream is sys.stdout and sys.stdout.isatty())
+            write_documents(tqdm(reviewed, unit=" documents", disable=hidden), stream, format)
+        status = report_review(outcomes)
     inputs.report()
-    return 0
+    return status
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    if arguments.dry_run and not arguments.url or arguments.read_answers:
+    if arguments.read_answers and arguments.guidelines is not None:
+        raise BridgingError("--guidelines go into the questions: give them with --write-questions")
+    if arguments.dry_run and arguments.url is None or arguments.read_answers:
         return
-    if not arguments.url and arguments.write_questions is None:
+    if arguments.url is None and arguments.write_questions is None:
         raise BridgingError(
             "name a server with --url, or use files with --write-questions and --read-answers"
         )
     if not arguments.model:
         raise BridgingError("name the language model with --model")
-    if not arguments.url and (arguments.output or arguments.output_format):
+    if arguments.url is None and (arguments.output or arguments.output_format):
         raise BridgingError("--write-questions writes no documents: leave out -o and --to")
-    if arguments.url and not arguments.dry_run:
-        require_client()
 
 
-def _review(inputs: Inputs, arguments: argparse.Namespace) -> Review:
-    review = Review(inputs, arguments.ask_below, arguments.threshold)
-    if not review.links:
+def _reviewer(arguments: argparse.Namespace) -> Reviewer:
+    names = ("guidelines", "parameters", "ask_below", "jobs", "per_minute", "timeout", "retries")
+    options = {name: getattr(arguments, name) for name in names}
+    return Reviewer(arguments.url, arguments.model, **options)
+
+
+def _with_advice(documents: Iterable[Document]) -> Iterator[Document]:
+    links = with_alternatives = 0
+    for document in documents:
+        links += len(document.bridging or ())
+        with_alternatives += sum(link.alternatives is not None for link in document.bridging or ())
+        yield document
+    if not links:
         warn("the input has no links to review; `bridging predict` finds them")
-    if bare := sum(question.link.alternatives is None for question in review.questions.values()):
+    elif not with_alternatives:
         warn(
-            f"links without alternatives, which can only be kept or removed: {bare:,}; "
-            "predict with --alternatives 5"
+            "links without alternatives can only be confirmed or doubted; "
+            f"predict with --threshold 0 --alternatives {ALTERNATIVES}"
         )
-    unasked = f" Not asked: {_listed(review.unasked)}." if review.unasked else ""
-    _say(f"Links: {review.links:,}. Questions: {len(review.questions):,}.{unasked}")
-    return review
 
 
-def _announce(
-    review: Review, arguments: argparse.Namespace
-) -> tuple[dict[str, Request], dict[str, Answer]]:
-    """Say what there is to pay for. Returns those requests, and the cached answers to the rest."""
-    requests: dict[str, Request] = {}
-    answers: dict[str, Answer] = {}
-    cache = AnswerCache(arguments.url) if arguments.url else None
-    for name, question in review.questions.items():
-        request = question.request(arguments.model, arguments.parameters)
-        if cache and (answer := cache.get(request)):
-            answers[name] = answer
-        else:
-            requests[name] = request
-    size = sum(len(message["content"]) for r in requests.values() for message in r["messages"])
-    cached = f" Already answered: {len(answers):,}." if answers else ""
-    _say(f"To ask: {len(requests):,}, in about {size // _CHARACTERS_PER_TOKEN:,} tokens.{cached}")
-    return requests, answers
-
-
-def _ask(review: Review, arguments: argparse.Namespace) -> tuple[dict[str, Answer], str]:
-    requests, answers = _announce(review, arguments)
-    cache = AnswerCache(arguments.url)
-    endpoint = Endpoint(
-        arguments.url, arguments.jobs, arguments.per_minute, arguments.timeout, arguments.retries
+def _requests(
+    documents: Iterable[Document], arguments: argparse.Namespace, reviewer: Reviewer | None = None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each request that there is to pay for, with its id. Their cost is reported at the end."""
+    guidelines = read_guidelines(arguments.guidelines)
+    seen, unasked = set[str](), Counter[Outcome]()
+    asked = cached = size = 0
+    for document in documents:
+        questions = Questions(document, arguments.ask_below)
+        unasked.update(item for item in questions.of_links if isinstance(item, Unasked))
+        for passage in passages(questions):
+            if passage.id in seen:
+                continue
+            seen.add(passage.id)
+            asked += len(passage.questions)
+            if reviewer and reviewer.cached(passage).settle(passage):
+                cached += 1
+                continue
+            body = request(passage.text, arguments.model, guidelines, arguments.parameters)
+            size += sum(len(message["content"]) for message in body["messages"])
+            yield passage.id, body
+    sys.stderr.write(
+        f"Questions: {asked:,}.{not_asked(unasked)}\n"
+        f"Requests: {len(seen) - cached:,}, in about {size / _CHARACTERS_PER_TOKEN:,.0f} tokens."
+        f"{f' Already answered: {cached:,}.' if cached else ''}\n"
     )
-    with tqdm(total=len(requests), unit=" questions", disable=not sys.stderr.isatty()) as bar:
-
-        def keep(name: str, answer: Answer) -> None:
-            answers[name] = answer
-            if answer not in (Failure.TIMED_OUT, Failure.FAILED):
-                cache.put(requests[name], answer)
-            bar.update()
-
-        endpoint.ask(requests, keep)
-    return answers, arguments.model
 
 
-def _read(review: Review, arguments: argparse.Namespace) -> tuple[dict[str, Answer], str]:
-    answers, models = read_results(map(user_path, arguments.read_answers))
-    advice = "give the same input, --ask-below and --threshold as when the questions were written"
-    if review.questions and not answers.keys() & review.questions.keys():
-        files = ", ".join(arguments.read_answers)
-        raise BridgingError(f"{files}: there is no answer to any of these questions; {advice}")
-    if unused := len(answers.keys() - review.questions.keys()):
-        warn(f"answers to other questions, passed over: {unused:,}; to use them, {advice}")
-    return answers, arguments.model or ", ".join(sorted(models)) or "a language model"
+def _write(requests: Iterable[tuple[str, dict[str, Any]]], name: str, inputs: list[str]) -> None:
+    def name_of(part: int) -> str:
+        if part == 1:
+            return name
+        if name == "-":
+            raise BridgingError(
+                "these requests need several batches: give --write-questions a file"
+            )
+        path = user_path(name)
+        return str(path.with_stem(f"{path.stem}-{part}"))
+
+    def open_part(part: int) -> AbstractContextManager[TextIO]:
+        refuse_to_replace(name_of(part), inputs)
+        return open_output(name_of(part))
+
+    if (parts := write_requests(requests, open_part)) > 1:
+        warn(f"a batch has its limits, so the requests are in {name} to {name_of(parts)}")
 
 
-def _report(outcomes: Counter[Verdict | Failure]) -> None:
-    _say(f"Answers: {_listed({verdict: outcomes[verdict] for verdict in Verdict})}.")
-    if failures := {failure: outcomes[failure] for failure in Failure if outcomes[failure]}:
-        warn(f"links left as they were, for want of an answer: {_listed(failures)}")
-
-
-def _listed(counts: Mapping[Any, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
-
-
-def _say(message: str) -> None:
-    sys.stderr.write(f"{message}\n")
-
-
-def _url(value: str) -> str:
-    try:
-        parts = urlsplit(value)
-        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_usable = False
-    if not is_usable or not value.isprintable():
-        raise argparse.ArgumentTypeError(f"{value!r} is not an address like http://HOST:PORT/v1")
-    return value
+def _read(
+    documents: Iterable[Document], arguments: argparse.Namespace, outcomes: Counter[Outcome]
+) -> Iterator[Document]:
+    results, files = (
+        Results(map(user_path, arguments.read_answers)),
+        ", ".join(arguments.read_answers),
+    )
+    reviewer = arguments.model or ", ".join(sorted(results.models)) or "a language model"
+    has_warned = False
+    for document in documents:
+        questions = Questions(document, arguments.ask_below)
+        answered = [(passage, results.answers(passage)) for passage in passages(questions)]
+        has_warned = has_warned or any(warn_of_gaps(*each, files) for each in answered)
+        revision = Revision(questions, answered, reviewer)
+        yield revision.document(arguments.threshold)
+        outcomes.update(revision.outcomes)
+    if has_warned and not results.used:
+        raise BridgingError(f"{files}: there is no answer to any of these questions; {_SAME_INPUT}")
+    if unused := len(results.replies) - len(results.used):
+        warn(f"results for other passages, passed over: {unused:,}; to use them, {_SAME_INPUT}")
+    if results.conflicts:
+        warn(f"answers that contradict an earlier one, and replace it: {results.conflicts:,}")
 
 
 def _parameters(value: str) -> dict[str, Any]:
     try:
-        fields = json.loads(value)
-        json.dumps(fields, allow_nan=False)
+        return checked_parameters(json.loads(value))
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"this is not JSON: {error}") from None
-    if not isinstance(fields, dict) or fields.keys() & {"model", "messages", "stream"}:
-        raise argparse.ArgumentTypeError("give a JSON object without model, messages or stream")
-    return fields
+    except BridgingError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -1,1 +1,1 @@
-"""A second opinion: each link becomes a multiple-choice question for a language model."""
+"""A second opinion: unsure links and pronouns become questions for a language model."""

@@ -1,18 +1,23 @@
-"""Questions and answers as files, in the format of OpenAI's Batch API."""
+"""Requests and replies as files, in the format of OpenAI's Batch API."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 from pydantic import BaseModel, ValidationError
 
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError
 from bridging_plugin.formats.source import is_text, open_source
-from bridging_plugin.review.answers import Answer, Choice, Completion, Failure
+from bridging_plugin.review.answers import Answers, Failure, Reply, read_response, tidied
+from bridging_plugin.review.passage import Passage
 
-_MOST_REQUESTS = 50_000
-_MOST_BYTES = 200_000_000
+MOST_REQUESTS = 50_000
+MOST_BYTES = 200_000_000
+
+_ID_OF_ONE_QUESTION = re.compile("[0-9a-f]{16}")
 
 
 class _Response(BaseModel):
@@ -26,37 +31,47 @@ class _Result(BaseModel):
     error: Any = None
 
 
-class Results(NamedTuple):
-    answers: dict[str, Answer]
-    models: set[str]
-    """The names that the answers give for their authors."""
+def write_requests(
+    requests: Iterable[tuple[str, dict[str, Any]]],
+    open_part: Callable[[int], AbstractContextManager[TextIO]],
+) -> int:
+    """Write each body under its id, in as many files as the API's limits call for. Counts them."""
+    with ExitStack() as files:
+        stream, parts, lines, size = files.enter_context(open_part(1)), 1, 0, 0
+        for name, body in requests:
+            fields = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions"}
+            line = json.dumps(fields | {"body": body}) + "\n"  # It is ASCII, a byte a character.
+            if lines == MOST_REQUESTS or (lines and size + len(line) > MOST_BYTES):
+                parts, lines, size = parts + 1, 0, 0
+                stream = files.enter_context(open_part(parts))
+            lines, size = lines + 1, size + stream.write(line)
+    return parts
 
 
-def write_requests(requests: Mapping[str, dict[str, Any]], stream: TextIO) -> None:
-    size = 0
-    for name, body in requests.items():
-        line = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body}
-        size += stream.write(json.dumps(line) + "\n")
-    if len(requests) > _MOST_REQUESTS or size > _MOST_BYTES:
-        warn("OpenAI takes 50,000 questions or 200 MB in a batch: split the file between lines")
+class Results:
+    """The replies in some files of a batch's results."""
 
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.models: set[str] = set()
+        """The names that the replies give for their authors."""
+        self.used: set[str] = set()
+        self.conflicts = 0
+        self.replies: dict[str, list[Reply]] = {}
+        for file in files:
+            for result in _results(file):
+                self.replies.setdefault(result.custom_id, []).append(_reply(result))
+                body = result.response and result.response.body
+                if isinstance(body, dict) and isinstance(body.get("model"), str):
+                    self.models.add(body["model"])
 
-def read_results(files: Iterable[Path]) -> Results:
-    """Of two results for a question, a choice outweighs a failure, and then the later one wins."""
-    results, conflicts = Results({}, set()), 0
-    for file in files:
-        for result in _results(file):
-            completion = _completion(result)
-            answer = Failure.FAILED if completion is None else completion.answer
-            earlier = results.answers.get(result.custom_id)
-            if isinstance(answer, Choice) or not isinstance(earlier, Choice):
-                conflicts += isinstance(earlier, Choice) and earlier != answer
-                results.answers[result.custom_id] = answer
-            if completion is not None and completion.model:
-                results.models.add(completion.model)
-    if conflicts:
-        warn(f"answers that contradict an earlier one, and replace it: {conflicts:,}")
-    return results
+    def answers(self, passage: Passage) -> Answers:
+        """Of two results for a question, a choice outweighs a failure, and the later one wins."""
+        answers = Answers()
+        for reply in self.replies.get(passage.id, ()):
+            self.used.add(passage.id)
+            earlier, answers = answers.choices, answers.updated(passage, reply)
+            self.conflicts += sum(answers.choices[key] != own for key, own in earlier.items())
+        return answers
 
 
 def _results(file: Path) -> Iterator[_Result]:
@@ -77,13 +92,16 @@ def _result(line: str, place: str) -> _Result:
         raise InputError(f"not a line of a batch's results ({cause})", place) from None
     if not result.model_fields_set & {"response", "error"}:
         raise InputError("there is no 'response' or 'error'; are these the questions?", place)
+    if _ID_OF_ONE_QUESTION.fullmatch(result.custom_id):
+        raise InputError(
+            "this answers a request about a single link, as earlier versions wrote them. Read it "
+            "with the version that wrote the questions, or write them again with --write-questions",
+            place,
+        )
     return result
 
 
-def _completion(result: _Result) -> Completion | None:
-    if result.error or result.response is None or result.response.status_code != 200:
-        return None
-    try:
-        return Completion.model_validate(result.response.body)
-    except ValidationError:
-        return None
+def _reply(result: _Result) -> Reply:
+    if result.response is not None and (result.response.status_code != 200 or not result.error):
+        return read_response(result.response.status_code, result.response.body)
+    return Reply(f"an error in the batch ({tidied(result.error)})", Failure.FAILED)

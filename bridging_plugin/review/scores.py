@@ -1,31 +1,65 @@
-"""The scores of a link's options once a reviewer has chosen among them."""
+"""The chance that an option is right, given the model's scores and the language model's answer.
+
+Each is a logistic regression. `benchmarks/review.py fit` prints the weights.
+"""
 
 from collections.abc import Sequence
+from math import exp, log
 
-# What a choice does to the odds that some option is right. They are round numbers, near those of
-# a language model's answers to 141 questions on training documents.
-_CLEAR = 2.5
-_DOUBTFUL = 0.5
+from bridging_plugin.review.answers import Choice
+from bridging_plugin.review.questions import Question
+
+THRESHOLD = 0.2
+"""Reviewed links with a lower score are left out, unless the user sets another."""
+
+# The first four are for the answers: no option, this one, this one with a doubt, and another.
+LINK_WEIGHTS = (-1.3, 1.3, 0.2, -1.5, 0.45, 0.45)
+PRONOUN_WEIGHTS = (-3.5, 1.8, 0.3, -4.0, 1.0, 0.3)
+ADDITION_WEIGHTS = (-1.0, 0.5)
+
+_SUREST = 1e-4
 
 
-def revised_scores(scores: Sequence[float], chosen: int, doubtful: bool) -> list[float]:
-    """The options exclude each other, so their sum is the chance that one of them is right.
+def evidence(question: Question, choice: Choice) -> dict[str, list[float]]:
+    """What the weights multiply, for each option.
 
-    That chance is revised and shared out anew: half by the old scores, and half to the choice,
-    which therefore comes first.
+    After the answer come, for a link, the logarithms of the option's score and of all the options'
+    sum. For a pronoun they are whether it is the model's own entity, and that one's log-odds.
     """
-    total = sum(scores)
-    if not total:
-        return list(scores)
-    weighed = total * (_DOUBTFUL if doubtful else _CLEAR)
-    chance = weighed / (weighed + max(0, 1 - total))
-    return [
-        round(chance * (score / total + (index == chosen)) / 2, 6)
-        for index, score in enumerate(scores)
-    ]
+    total = sum(option.score for option in question.options.values())
+    rows = {}
+    for letter, option in question.options.items():
+        if letter == choice.letter:
+            answer = 1 + choice.doubtful
+        else:
+            answer = 3 if choice.letter in question.options else 0
+        if question.link:
+            prior = [_log(option.score), _log(total)]
+        else:
+            odds = _log(option.score) - _log(1 - option.score) if option.score else 0
+            prior = [float(option.is_own), odds]
+        rows[letter] = [*(float(answer == kind) for kind in range(4)), *prior]
+    return rows
 
 
-def can_reach(scores: Sequence[float], threshold: float) -> bool:
-    """Whether any answer, or none, could leave the link with a score of at least `threshold`."""
-    at_best = revised_scores(scores, scores.index(max(scores)), doubtful=False)
-    return max(*scores, *at_best) >= threshold
+def revised_scores(question: Question, choice: Choice) -> dict[str, float]:
+    weights = LINK_WEIGHTS if question.link else PRONOUN_WEIGHTS
+    return {letter: _chance(weights, row) for letter, row in evidence(question, choice).items()}
+
+
+def addition_evidence(is_proposed: bool) -> list[float]:
+    """`is_proposed` is whether the model saw any link from the anaphor, however unlikely."""
+    return [1.0, float(is_proposed)]
+
+
+def addition_score(is_proposed: bool) -> float:
+    return _chance(ADDITION_WEIGHTS, addition_evidence(is_proposed))
+
+
+def _chance(weights: Sequence[float], row: Sequence[float]) -> float:
+    odds = exp(sum(weight * value for weight, value in zip(weights, row, strict=True)))
+    return round(odds / (1 + odds), 6)
+
+
+def _log(chance: float) -> float:
+    return log(max(chance, _SUREST))

@@ -8,7 +8,7 @@ SENTENCES = ["Ana bought a boat .", "She sailed it to a harbour .", "The mast hi
 
 
 def boat(id="boat", owner="Ana"):
-    """Its questions are *The mast*: A She, B it, C a harbour; and *the quay*: A it, B a harbour.
+    """Q1 is *The mast*: A She, B it, C a harbour. Q2 is *the quay*: A it, B a harbour.
 
     The first link is wrong, and the second right.
     """
@@ -29,6 +29,23 @@ def boat(id="boat", owner="Ana"):
     links[1].alternatives = [Alternative(it, 0.05)]
     sentences = [sentence.replace("Ana", owner).split() for sentence in SENTENCES]
     return Document(id, sentences, mentions=mentions, bridging=links)
+
+
+def with_unsure_it():
+    """*It* is taken for a coat. P1 is *it*: A a coat, B a boat; then come the links."""
+    document = boat()
+    sentences = [["Ana", "in", "a", "coat", "bought", "a", "boat", "."], *document.sentences[1:]]
+    for mention in document.mentions[1:]:
+        mention.start, mention.end = mention.start + 3, mention.end + 3
+    coat, it = Mention(2, 4, 5, "new"), document.mentions[3]
+    it.entity, it.coreference_score = coat.entity, 0.5
+    document.mentions[0].attributes["entity_type"] = "person"
+    mentions = [document.mentions[0], coat, *document.mentions[1:]]
+    return Document("coat", sentences, mentions=mentions, bridging=document.bridging)
+
+
+def reply(*entries):
+    return json.dumps({"answers": entries})
 
 
 def save(file, *documents):
