@@ -83,3 +83,37 @@ def cascade_config(encoder, data, epochs):
         "mention_detector": {"hidden_size": 16},
     }
     return multitask_config(encoder, data, epochs) | {"model": model}
+
+
+def every_model_type(encoder, fixtures, epochs):
+    """A config for each registered type, by name. The two networks train adapters."""
+    data = fixtures / "gumbridge/dev"
+    multitask = multitask_config(encoder, data, epochs)
+    del multitask["validation_data_path"]
+    multitask["model"]["encoder"]["trainable"] = {"layers": 1, "rank": 2}
+    cascade = cascade_config(encoder, data, epochs)["model"]
+    cascade |= {"encoder": multitask["model"]["encoder"], "decoding": {"cues": True}}
+    with_syntax = multitask | {
+        "dataset_reader": {"type": "isnotes", "ontonotes": str(fixtures / "isnotes_ontonotes")},
+        "train_data_path": str(fixtures / "isnotes"),
+    }
+    briefly = multitask["trainer"] | {"num_epochs": min(epochs, 15)}
+    lstm = {"type": "incremental_lstm", "word_size": 8, "hidden_size": 8, "buckets": 256}
+    configs = [
+        multitask | {"model": cascade},
+        multitask,
+        multitask
+        | {
+            "model": {"type": "pseudo_sentence_is", "encoder": str(encoder)},
+            "data_loader": {"type": "mentions", "batch_size": 16},
+            "trainer": briefly,
+        },
+        with_syntax
+        | {"model": {"type": "rule_based", "rule_set": "bashi"}, "trainer": {"type": "no_op"}},
+        multitask | {"model": lstm, "trainer": briefly},
+        *(
+            with_syntax | {"model": {"type": kind}, "trainer": {"type": "fit"}}
+            for kind in ("collective", "cascade_collective", "rules_svm")
+        ),
+    ]
+    return {config["model"]["type"]: config for config in configs}

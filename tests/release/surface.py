@@ -40,6 +40,8 @@ def _options(command, parser):
     for action in parser._actions:
         for flag in action.option_strings or [f"argument {positional.index(action) + 1}"]:
             yield f"{command} {flag}", "required" if action.required else "optional"
+            if isinstance(action.default, str | int | float):
+                yield f"{command} {flag} default", action.default
             for choice in action.choices or ():
                 yield f"{command} {flag} {choice}", "optional"
 

@@ -1,16 +1,26 @@
-"""What was stored or written for a release still works. `v1/` was made by commit 6e32027."""
+"""What was stored or written for a release still works. `pin.COMMITS` made these folders."""
 
 import json
 
 import pytest
 
 from bridging_plugin.cli.main import main
+from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
-from tests.conftest import ROOT, skip_without_encoder
-from tests.release.pin import KINDS, load, predict
+from tests.conftest import ROOT
+from tests.release.pin import COMMITS, NETWORKS, SHIPPED, kinds, load, predict
 from tests.release.surface import surface
 
-V1 = ROOT / "tests/release/v1"
+HERE = ROOT / "tests/release"
+
+# What was changed on purpose, and to what. The changelog has the upgrade step for each.
+MENDED = {}
+
+
+def cases(names):
+    """`names` gives those of a release's folder."""
+    pairs = [(release, name) for release in COMMITS for name in names(HERE / release)]
+    return pytest.mark.parametrize(("release", "name"), pairs)
 
 
 def records(path):
@@ -31,30 +41,47 @@ def assert_holds(now, then, place):
         assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then), place
 
 
-@pytest.mark.parametrize("name", [*KINDS, "fast", "best"])
-def test_an_archive_predicts_what_it_did(name):
-    if name == "best":
-        skip_without_encoder(V1 / "best.tar.gz")
-    predicted = json.loads(json.dumps(list(map(to_json, predict(V1, name)))))
-    assert_holds(predicted, records(V1 / f"{name}.jsonl"), name)
+@cases(lambda folder: [*kinds(folder), *SHIPPED])
+def test_an_archive_predicts_what_it_did(release, name):
+    predicted = json.loads(json.dumps(list(map(to_json, predict(HERE / release, name)))))
+    assert_holds(predicted, records(HERE / release / f"{name}.jsonl"), name)
 
 
-@pytest.mark.parametrize("name", ["cascade", "constrained_mtl"])
-def test_allennlp_opens_an_archive_too(name, allennlp, tmp_path):
-    overrides = json.dumps({"model.encoder.name": str(V1 / "encoder")})
-    files = (V1 / f"{name}.tar.gz", V1 / "documents.jsonl", "--output-file", tmp_path / "out")
-    allennlp("predict", *files, "-o", overrides, "--silent")
-    from_tokens = records(V1 / f"{name}.jsonl")[-len(records(V1 / "documents.jsonl")) :]
+@cases(lambda folder: NETWORKS)
+def test_allennlp_opens_an_archive_too(release, name, allennlp, tmp_path):
+    folder, overrides = HERE / release, json.dumps({"model.encoder.name": str(HERE / "encoder")})
+    files = (folder / f"{name}.tar.gz", folder / "documents.jsonl")
+    allennlp("predict", *files, "--output-file", tmp_path / "out", "-o", overrides, "--silent")
+    from_tokens = records(folder / f"{name}.jsonl")[-len(records(folder / "documents.jsonl")) :]
     assert_holds(records(tmp_path / "out"), from_tokens, name)
 
 
-@pytest.mark.parametrize("name", ["documents", "fast"])
-def test_json_lines_open_whole(name, tmp_path):
-    assert main(["convert", str(V1 / f"{name}.jsonl"), "-o", str(tmp_path / "again.jsonl")]) == 0
-    assert records(tmp_path / "again.jsonl") == records(V1 / f"{name}.jsonl")
+@cases(lambda folder: sorted(path.name for path in folder.glob("*.jsonl")))
+def test_json_lines_open_whole(release, name, tmp_path):
+    assert main(["convert", str(HERE / release / name), "-o", str(tmp_path / "again.jsonl")]) == 0
+    assert records(tmp_path / "again.jsonl") == records(HERE / release / name)
 
 
-def test_flags_names_and_keys_stay_with_their_defaults():
-    now = surface({kind: load(V1, kind) for kind in KINDS})
-    then = json.loads((V1 / "surface.json").read_text(encoding="utf-8"))
-    assert {name: now.get(name, "gone") for name in then} == then
+def test_the_keys_of_version_2_keep_their_meaning():
+    (document,) = read_documents(HERE / "v2/answers.jsonl")
+    _, first, *_, last = document.bridging
+    assert (first.anaphor.text, first.antecedent) == ("The *lid", None)
+    assert document.context.names[first.context_entity] == first.antecedent_name == "a kettle"
+    assert last.chosen_by == "some-reviewer" and last.alternatives
+    assert document.markup and all(m.coreference_score for m in document.mentions)
+    assert not any(part.extra for part in (document, *document.mentions, *document.bridging))
+
+
+@pytest.mark.parametrize("release", COMMITS)
+def test_flags_names_and_keys_stay_with_their_defaults(release):
+    folder = HERE / release
+    now = surface({kind: load(folder, kind) for kind in kinds(folder)})
+    then = json.loads((folder / "surface.json").read_text(encoding="utf-8"))
+    changes = [
+        f"{name}: was {value!r}, is {now.get(name, 'gone')!r}"
+        for name, value in then.items()
+        if now.get(name, "gone") != MENDED.get(name, value)
+    ]
+    if changes:
+        advice = "Restore these, or list each in MENDED with its upgrade step in the changelog:"
+        pytest.fail("\n".join([advice, *changes]), pytrace=False)
