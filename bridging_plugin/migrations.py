@@ -26,6 +26,13 @@ def migrate(weights: Weights) -> Weights:
 
 def implied_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """The entries of an archive's `model` block that its release did not record."""
-    reader = config.get("dataset_reader")
+    block, reader = config["model"], config.get("dataset_reader")
+    implied: dict[str, Any] = {}
+    if block.get("format_version") not in (1, 2):
+        return {}
     kind = reader.get("type") if isinstance(reader, dict) else reader
-    return {"language": "en"} if kind == "gumbridge" and "language" not in config["model"] else {}
+    if kind == "gumbridge" and block.get("language") is None:
+        implied["language"] = "en"
+    if isinstance(encoder := block.get("encoder"), dict) and encoder.get("lower_case") is None:
+        implied["encoder"] = encoder | {"lower_case": "tokenizer"}
+    return implied

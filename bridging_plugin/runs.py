@@ -7,7 +7,9 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -26,13 +28,41 @@ logger = logging.getLogger(__name__)
 ARCHIVE = "model.tar.gz"
 # An interrupted run writes an archive too, so only this file shows that a run is complete.
 DONE = "done"
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 _children: set[subprocess.Popen[str]] = set()
+_child_variables: ContextVar[dict[str, str] | None] = ContextVar("variables", default=None)
 
 
 def as_json(config: Params | dict[str, Any]) -> dict[str, Any]:
     """A copy in plain JSON values. `Params.as_dict` leaves the `Params` that are within blocks."""
     return json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
+
+
+def device_of(config: dict[str, Any]) -> str | None:
+    """The device that a config chooses, or the first of several. `None` is any GPU."""
+    chosen = (config.get("trainer") or {}).get("cuda_device")
+    if chosen is None:
+        chosen = next(iter((config.get("distributed") or {}).get("cuda_devices") or ()), None)
+    if not isinstance(chosen, int):
+        return None
+    return "cpu" if chosen < 0 else f"cuda:{chosen}"
+
+
+@contextmanager
+def first_stages_on(device: str | None) -> Iterator[None]:
+    """Within it, a child process sees only that device. Its config, the cache's key, stays."""
+    variables = {}
+    if device is not None:
+        index, visible = device.partition(":")[2], os.environ.get(_VISIBLE)
+        if index and visible is not None:
+            index = "".join(visible.split(",")[int(index) :][:1])
+        variables[_VISIBLE] = index or "-1"
+    token = _child_variables.set(variables)
+    try:
+        yield
+    finally:
+        _child_variables.reset(token)
 
 
 def cached_run(config: dict[str, Any]) -> Path:
@@ -103,6 +133,7 @@ def train_in_child(
         "train_here(json.load(sys.stdin), pathlib.Path(sys.argv[1]), *sys.argv[2:])"
     )
     options = [] if log is None and sys.stderr.isatty() else ["--file-friendly-logging"]
+    defaults = {} if threads is None else {"OMP_NUM_THREADS": str(threads)}
     with nullcontext(sys.__stderr__) if log is None else log.open("a") as output:
         child = subprocess.Popen(
             [sys.executable, "-c", program, str(folder), *options],
@@ -110,7 +141,7 @@ def train_in_child(
             stdout=output,
             stderr=output,
             text=True,
-            env=({} if threads is None else {"OMP_NUM_THREADS": str(threads)}) | dict(os.environ),
+            env=defaults | dict(os.environ) | (_child_variables.get() or {}),
         )
         _children.add(child)
         try:

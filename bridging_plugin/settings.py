@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bridging_plugin.errors import BridgingError
 
-ARCHIVE_VERSION = 2
+ARCHIVE_VERSION = 3
 
 ANY_LANGUAGE = "any"
 
@@ -30,7 +30,7 @@ class ModelSettings(Settings):
     """A config's whole `model` block, less the keys that are AllenNLP's."""
 
     format_version: int = 1
-    language: str | None = None
+    language: str | None = Field(None, pattern="^[a-z]{2,3}$")
     """An ISO 639-1 code, or `any`. Training records the data's. Text in another is passed over."""
 
     @classmethod

@@ -50,6 +50,7 @@ def test_an_archive_is_small_and_is_what_its_config_trains(name):
     assert re.fullmatch("[0-9a-f]{40}", stored["model"]["encoder"].pop("revision"))
     assert stored["model"].pop("format_version") >= 2
     assert stored["model"].pop("language") == "en"
+    assert stored["model"]["encoder"].pop("lower_case", "tokenizer") == "tokenizer"
     assert stored["model"] == config["model"]
     assert stored["trainer"] == config["trainer"]
 

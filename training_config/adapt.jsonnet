@@ -7,8 +7,6 @@ local data = (import 'lib/environment.libsonnet').get(
   type: 'adaptation',
   // The share of your documents on which the threshold is fitted and the gain is measured.
   held_out: 0.2,
-  // After training, the most passes over your documents to mend the links that are still wrong.
-  correction_passes: 16,
   corpora: { BRIDGING_DATA: data },
   dataset_reader: { type: 'bridging_documents' },
   train_data_path: data,
@@ -16,10 +14,8 @@ local data = (import 'lib/environment.libsonnet').get(
     type: 'cascade',
     // `fast`, `best`, or the archive of another cascade model.
     base: 'fast',
-    // True if your documents mark only some mentions, such as anaphors and their antecedents.
-    partial_mentions: false,
-    // Your names for the statuses of bridging anaphors, and of mentions that corefer with an earlier one.
-    status: { bridging_labels: ['bridging', 'comparative'], old_label: 'old' },
+    // Which of your statuses go with links and with coreference. By default your data shows it.
+    status: {},
   },
   data_loader: { batch_size: 1, shuffle: true },
   trainer: {

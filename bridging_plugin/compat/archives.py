@@ -20,7 +20,7 @@ _archive_model = archival.archive_model
 _load_model = archival._load_model
 
 FITTED = "fitted.json"
-"""In a run's folder: settings that the run fitted, by block, which the archive's model takes."""
+"""In a run's folder: settings that the run fitted or found in its data, for the archive's model."""
 
 _REMEDY = "Copy it again, or make it again with `allennlp train`"
 
@@ -84,7 +84,7 @@ def _portable_archive(serialization_dir: str, *arguments: Any, **options: Any) -
         block = model_class.archived_block(block)
         if (fitted := Path(serialization_dir, FITTED)).exists():
             for key, values in json.loads(fitted.read_bytes()).items():
-                block[key] = (block.get(key) or {}) | values
+                block[key] = (block.get(key) or {}) | values if isinstance(values, dict) else values
         config = _without_paths({**config, "model": block})
         with tarfile.open(draft, "w:gz") as target:
             for member in source:

@@ -7,7 +7,7 @@ from typing import Any
 from allennlp.commands import train
 from allennlp.common import params
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.util import is_distributed
+from allennlp.common.util import is_distributed, is_global_primary
 from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, util
@@ -42,7 +42,7 @@ def patch() -> None:
     params._environment_variables = _with_optional_variables
     MovingAverage.load_state_dict = _load_moving_average
     GradientDescentTrainer._validation_loss = _validate_every_batch
-    train.TrainModel.run = _run_and_test_on_every_worker
+    train.TrainModel.run = _show_data_and_run
     train.train_model = _train_and_unwrap_errors
     # It warns in every epoch of each long document, which rightly gets a batch of its own.
     logging.getLogger("allennlp.data.samplers.max_tokens_batch_sampler").setLevel(logging.ERROR)
@@ -83,6 +83,14 @@ def _validate_every_batch(trainer: Any, epoch: int) -> Any:
         return _validate(trainer, epoch)
     finally:
         trainer._distributed, trainer._ddp_wrapped_model = True, wrapped
+
+
+def _show_data_and_run(run: Any) -> dict[str, Any]:
+    """AllenNLP shows a model its training data only batch by batch."""
+    loader = getattr(run.trainer, "data_loader", None)
+    if hasattr(run.model, "before_training") and loader is not None and is_global_primary():
+        run.model.before_training(loader.iter_instances())
+    return _run_and_test_on_every_worker(run)
 
 
 def _run_and_test_on_every_worker(run: Any) -> dict[str, Any]:

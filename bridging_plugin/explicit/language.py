@@ -1,6 +1,10 @@
-"""Whether a text is English, which is all that the models have learned."""
+"""A model's language, and the texts that are plainly in another.
 
-from collections.abc import Callable
+To pass over a text in the model's own language is the worse mistake, so any doubt lets it through.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,15 +14,18 @@ from bridging_plugin.explicit.words import listed
 
 SAMPLE = 600
 """The tokens looked at, in three runs: at the start, in the middle and at the end."""
-FEWEST_LETTERS = 20
+FEWEST_BYTES = 20
 
 # Frequent in English, and in no other widely written language.
 _COMMON = listed(
-    """the and that with this it you they she his are were have has not but from which would
-    there their what been our your n't n’t"""
+    """the and that with this it you they she his were have from which would there their what been
+    our your n't n’t"""
 )
-_PLAINLY_ENGLISH = 0.1
-_UNLIKELY = 0.01
+_SOME_ENGLISH = 0.03
+_UNLIKELY = 0.001
+_NO_LANGUAGE = "zxx"
+_STRAYS = 0.01
+"""The share of a model's training documents that may be in another language."""
 
 
 def only_in(
@@ -27,33 +34,67 @@ def only_in(
     annotate: Callable[[list[Document]], list[Document]],
 ) -> list[Document]:
     """Annotate the documents, but for those that are plainly in another language."""
-    foreign = [language == "en" and is_foreign(document) for document in documents]
-    own = [document for document, other in zip(documents, foreign, strict=True) if not other]
+    others = [language and other_language(document, language) for document in documents]
+    own = [document for document, other in zip(documents, others, strict=True) if not other]
     results = iter(annotate(own) if own else ())
-    reason = "the text is not in English, which is the model's language"
+    name = "English" if language == "en" else repr(language)
+
+    def passed_over(document: Document, other: str) -> Document:
+        reason = f"the text's language seems to be {other!r}, and the model reads only {name}"
+        return replace(
+            document, mentions=document.mentions or [], bridging=[], not_annotated=reason
+        )
+
     return [
-        replace(document, mentions=document.mentions or [], bridging=[], not_annotated=reason)
-        if other
-        else next(results)
-        for document, other in zip(documents, foreign, strict=True)
+        passed_over(document, other) if other else next(results)
+        for document, other in zip(documents, others, strict=True)
     ]
 
 
-def is_foreign(document: Document) -> bool:
-    """Whether the text is surely not English, for the most part. A few words are never that."""
+def other_language(document: Document, language: str) -> str | None:
+    """The code of the text's language, if that is surely not `language`."""
+    words = _words(document)
+    # Most texts stop here, and never load the identifier.
+    if language == "en" and sum(w.lower() in _COMMON for w in words) > _SOME_ENGLISH * len(words):
+        return None
+    chances = _chances(words)
+    if language not in chances:
+        return None
+    best = max(chances, key=chances.__getitem__)
+    return best if chances[language] < _UNLIKELY * chances[best] else None
+
+
+def languages_of(documents: Iterable[Document]) -> set[str]:
+    """The languages of training data. There are none if its texts are too short to tell."""
+    documents, votes = list(documents), Counter[str]()
+    for document in documents:
+        for code, chance in _chances(_words(document)).items():
+            if chance > 0.5:
+                votes[code] += len(document.tokens)
+    if not votes:
+        return set()
+    ((main, _),) = votes.most_common(1)
+    others = [other for document in documents if (other := other_language(document, main))]
+    return {main, *others} if len(others) > _STRAYS * len(documents) else {main}
+
+
+def _words(document: Document) -> list[str]:
     tokens, run = document.tokens, SAMPLE // 3
     if len(tokens) > SAMPLE:
         middle = (len(tokens) - run) // 2
         tokens = tokens[:run] + tokens[middle : middle + run] + tokens[-run:]
-    words = [token.lower() for token in tokens if token[:1].isalpha()]
-    # Most texts stop here, and never load the identifier.
-    if sum(word in _COMMON for word in words) >= _PLAINLY_ENGLISH * len(words):
-        return False
-    text = " ".join(words)[: 10 * SAMPLE]
-    if len(text.encode()) - len(words) < FEWEST_LETTERS:
-        return False
-    chances = dict(_identifier().rank(text))
-    return bool(chances["en"] < _UNLIKELY * max(chances.values()))
+    return [token for token in tokens if token[:1].isalpha()]
+
+
+def _chances(words: list[str]) -> dict[str, float]:
+    """Of each language. Names, identifiers and a few words are in none."""
+    words = [word for word in words if not word.isascii() or word.replace("'", "").isalpha()]
+    shouts = "".join(words).isupper()
+    plain = [word for word in words if shouts or not word[0].isupper()]
+    if len("".join(words).encode()) < FEWEST_BYTES or 3 * len(plain) < len(words):
+        return {}
+    chances = dict(_identifier().rank(" ".join(words).lower()[: 10 * SAMPLE]))
+    return {} if max(chances, key=chances.__getitem__) == _NO_LANGUAGE else chances
 
 
 @cache

@@ -25,7 +25,9 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
 
 def _lines(document: Document) -> Iterator[str]:
     links = sorted(document.bridging or (), key=lambda link: link.anaphor.extent)
-    if document.bridging is None:
+    if document.not_annotated and not links:
+        summary = f"not annotated, because {printable(document.not_annotated)}"
+    elif document.bridging is None:
         summary = "bridging is not annotated (`bridging predict` finds links)"
     else:
         summary = f"{len(links) or 'no'} bridging link{'' if len(links) == 1 else 's'}"

@@ -40,7 +40,9 @@ class BaseModel:
                 f"model.base: {self._name} is a {kind} model. Name fast, best or another cascade "
                 "model"
             )
-        base = self._archive.config["model"]
+        base = dict(self._archive.config["model"])
+        self.language: str | None = base.pop("language", None)
+        self.labels = self._archive.labels
         self.block = _merged({key: base[key] for key in base if key not in ALLENNLP_KEYS}, block)
         """The base's settings, changed where `block` says so."""
 

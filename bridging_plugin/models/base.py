@@ -1,26 +1,30 @@
 """What the registered models share: settings, metrics and the archive's config."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Optional
 
 from allennlp.common import Params
-from allennlp.data import Vocabulary
+from allennlp.data import Instance, Vocabulary
 from allennlp.models import Model
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from allennlp.nn.initializers import PretrainedModelInitializer
 
 from bridging_plugin.annotator import Annotator, build
 from bridging_plugin.archive import NAMESPACES
+from bridging_plugin.compat.archives import FITTED
 from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
+from bridging_plugin.explicit.language import languages_of, only_in
 from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.migrations import migrate
+from bridging_plugin.migrations import implied_settings, migrate
 from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.hub import cached_commit, portable_name
 from bridging_plugin.runs import as_json
-from bridging_plugin.settings import ALLENNLP_KEYS, ARCHIVE_VERSION, Labels
+from bridging_plugin.settings import ALLENNLP_KEYS, ANY_LANGUAGE, ARCHIVE_VERSION, Labels
 
 
 def labels_of(vocab: Vocabulary) -> Labels:
@@ -45,6 +49,8 @@ class AnnotatorModel(Model):
 
     default_predictor = "bridging"
     model_type: str
+    base_language: Optional[str] = None
+    """The `language` of the model that this one starts from."""
 
     def __init__(
         self, vocab: Vocabulary, block: dict[str, Any], serialization_dir: Optional[str] = None
@@ -97,8 +103,10 @@ class AnnotatorModel(Model):
         return model.annotator
 
     @classmethod
-    def _load(cls, *arguments: Any, **options: Any) -> "AnnotatorModel":
-        model = super()._load(*arguments, **options)
+    def _load(cls, config: Params, *arguments: Any, **options: Any) -> "AnnotatorModel":
+        stored = as_json(config)
+        stored["model"] |= implied_settings(stored)
+        model = super()._load(Params(stored), *arguments, **options)
         model.validates_on_cache = False
         return model
 
@@ -110,6 +118,19 @@ class AnnotatorModel(Model):
             revision = encoder.get("revision") or cached_commit(name)
             block = {**block, "encoder": {**encoder, "name": name, "revision": revision}}
         return {**block, "format_version": ARCHIVE_VERSION}
+
+    def before_training(self, instances: Iterable[Instance]) -> None:
+        """Record the data's language, unless the config gives one. `compat.training` calls this."""
+        if self.annotator.settings.language is None:
+            documents = {id(d): d for d in (own["documents"].metadata for own in instances)}
+            known = languages_of(documents.values()) | {self.base_language} - {None}
+            self.record(language=known.pop() if len(known) == 1 else ANY_LANGUAGE)
+
+    def record(self, **settings: Any) -> None:
+        """Give the run's archive these entries of the `model` block."""
+        file = Path(self.serialization_dir, FITTED)
+        earlier = json.loads(file.read_bytes()) if file.exists() else {}
+        file.write_text(json.dumps(earlier | settings), encoding="utf-8")
 
     def forward(self, documents: list[Document]) -> dict[str, Any]:
         given = [self._given_mentions(gold) for gold in documents]
@@ -127,7 +148,7 @@ class AnnotatorModel(Model):
     def _score(
         self, golds: list[Document], inputs: list[Document], metrics: AllLayers
     ) -> list[Document]:
-        predicted = self.annotator.predict(inputs)
+        predicted = only_in(self.annotator.language, inputs, self.annotator.predict)
         for gold, prediction in zip(golds, predicted, strict=True):
             metrics(gold, prediction)
         return predicted

@@ -25,6 +25,7 @@ class Cascade(AnnotatorModel):
         base = BaseModel(block["base"], own)
         base.extend(vocab)
         model = super().from_block(vocab, base.block, serialization_dir)
+        model.base_language = base.language
         base.copy_weights(model.network, model.annotator.labels)
         return model
 

@@ -13,10 +13,12 @@ from httpx import HTTPError
 from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.utils import enable_progress_bars
 from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging as transformers_logging
 
-from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.locations import cache_folder
+from bridging_plugin.network.settings import LowerCase
 
 # An archive holds no path, so it names an encoder that came from a folder as `folder:NAME`.
 FOLDER_PREFIX = "folder:"
@@ -31,7 +33,7 @@ NAME_THE_FOLDER = (
 
 
 def load_transformer(
-    name: str, depth: int | None = None, revision: str | None = None, lower_case: bool | None = None
+    name: str, depth: int | None = None, revision: str | None = None, lower_case: LowerCase = None
 ) -> tuple[Any, Any]:
     """The tokenizer and the model, cut off above layer `depth`. Downloads only what is missing.
 
@@ -106,10 +108,18 @@ def fingerprint(tokenizer: Any, model: torch.nn.Module) -> bytes:
     return hashlib.sha256(b"".join(sorted(digests))).digest()
 
 
-def _load(source: str, depth: int | None, lower_case: bool | None, **where: Any) -> tuple[Any, Any]:
-    config = AutoConfig.from_pretrained(source, **where)
-    casing = {} if lower_case is None else {"do_lower_case": lower_case}
-    tokenizer = AutoTokenizer.from_pretrained(source, **casing, **where)
+def _load(source: str, depth: int | None, lower_case: LowerCase, **where: Any) -> tuple[Any, Any]:
+    # An archive names its own encoder, so it must not be able to bring code with it.
+    options = where | {"trust_remote_code": False}
+    config = AutoConfig.from_pretrained(source, **options)
+    casing = {"do_lower_case": lower_case} if isinstance(lower_case, bool) else {}
+    tokenizer = AutoTokenizer.from_pretrained(source, **casing, **options)
+    if (
+        lower_case is None
+        and _loses_its_capitals(tokenizer)
+        and "do_lower_case" not in get_tokenizer_config(source, **where)
+    ):
+        tokenizer = AutoTokenizer.from_pretrained(source, do_lower_case=False, **options)
     # Without its files, transformers makes a tokenizer of the special tokens alone.
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
         raise OSError("its tokenizer's vocabulary is missing")
@@ -126,17 +136,12 @@ def _load(source: str, depth: int | None, lower_case: bool | None, **where: Any)
             dtype=torch.float32,
             output_loading_info=True,
             adapter_kwargs=dict(where),  # Or, with peft installed, it asks the hub every time.
-            **where,
+            **options,
         )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise BridgingError(
             f"the checkpoint of the encoder {source!r} lacks {len(missing)} of its weights, such "
             f"as {missing[0]}: was it saved from another kind of model, or under a prefix?"
-        )
-    if lower_case is None and _loses_its_capitals(tokenizer):
-        warn(
-            f"the vocabulary of {source} has capitals, but its tokenizer lower-cases all text. "
-            "Set lower_case, beside the encoder's name in the config, to false (or true, to agree)"
         )
     return tokenizer, model
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, Positi
 from bridging_plugin.settings import Settings
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+LowerCase = bool | Literal["tokenizer"] | None
 CachePrecision = Literal["float16", "float32"]
 
 
@@ -24,8 +25,9 @@ class EncoderSettings(Settings):
     """A model on the Hugging Face hub, or a folder."""
     revision: str | None = None
     """A commit on the hub. An archive records the one that it was trained on."""
-    lower_case: bool | None = None
-    """Whether BERT's tokenizer lower-cases the text. By default the encoder's own files say."""
+    lower_case: LowerCase = None
+    """Whether BERT's tokenizer lower-cases the text. By default the encoder's own files say, or
+    failing that its vocabulary. With `tokenizer` it does unless those files forbid it."""
     layers: tuple[int, ...] = Field((-4, -3, -2, -1), min_length=1)
     """The first layer is 1 and the last is -1."""
     window: PositiveInt = 254

@@ -4,7 +4,6 @@ It trains twice. A trial leaves some documents out, to fit the threshold and to 
 after. The model that is kept then learns from all, so that no correction is wasted.
 """
 
-import json
 import logging
 import random
 from collections.abc import Sequence
@@ -17,23 +16,23 @@ from typing import Any
 import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
-from allennlp.common.util import is_distributed
+from allennlp.common.util import is_distributed, is_global_primary
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 
-from bridging_plugin.compat.archives import FITTED
-from bridging_plugin.dataset_readers.corrected import links_win
+from bridging_plugin.dataset_readers.corrected import is_partial, links_win, status_roles
 from bridging_plugin.dataset_readers.documents import without_part
 from bridging_plugin.document import Document, Span
-from bridging_plugin.errors import BridgingError
+from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
-from bridging_plugin.models.adaptation import is_label_layer
+from bridging_plugin.models.adaptation import BaseModel, is_label_layer
 from bridging_plugin.resolver import Resolver
-from bridging_plugin.runs import as_json
+from bridging_plugin.runs import as_json, device_of
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.counts import is_scored
 from bridging_plugin.scoring.measures import MEASURES, headline
+from bridging_plugin.settings import ANY_LANGUAGE
 from bridging_plugin.systems.cascade.settings import StatusLabels
 from bridging_plugin.training.checked import CheckedTraining, announce
 from bridging_plugin.training.corrections import (
@@ -41,7 +40,6 @@ from bridging_plugin.training.corrections import (
     bare,
     best_threshold,
     caution,
-    correct,
     disagreements,
 )
 from bridging_plugin.training.tables import markdown
@@ -74,29 +72,36 @@ class _Trial:
 
 @TrainModel.register("adaptation", constructor="from_partial_objects")
 class Adaptation(CheckedTraining):
-    """It has two more keys at the top of the config: `held_out` and `correction_passes`."""
+    """It has one more key at the top of the config: `held_out`."""
 
     _documents: Sequence[Document] = ()
     _corrections: Sequence[set[Span]] = ()
     _trial: _Trial
-    _passes: int
 
     @classmethod
     def from_params(cls, params: Params, **extras: Any) -> "Adaptation":
-        share, passes = params.pop("held_out", 0.2), params.pop("correction_passes", 0)
+        share = params.pop("held_out", 0.2)
         if not isinstance(share, int | float) or not 0 <= share < 1:
             raise BridgingError(f"held_out is {share!r}, but must be a share from 0 to below 1")
-        if not isinstance(passes, int) or passes < 0:
-            raise BridgingError(f"correction_passes is {passes!r}, but must be a whole number")
-        if is_distributed():
-            logger.warning("A distributed run only trains: it has no trial, and mends no links")
-            return super().from_params(params, **extras)
+        if params.pop("correction_passes", 0):
+            warn(
+                "correction_passes has no effect, so delete it from the config. Links that you "
+                "have corrected stay confirmed in your files, and the model need not memorise them"
+            )
         config, folder = as_json(params), Path(extras["serialization_dir"])
         documents = _read(config)
-        before = _base_predictions(config["model"], documents)
-        trial = _try(config, documents, before, share, passes)
+        before = _base_predictions(config, documents)
+        inferred = _inferred(config["model"], documents, before)
+        config["model"] |= inferred
+        documents = links_win(documents, inferred["status"]["bridging_labels"])
+        trial = None if is_distributed() else _try(config, documents, before, share)
         run = super().from_params(Params(_reading(config, documents, folder)), **extras)
-        run._documents, run._trial, run._passes = documents, trial, passes
+        if is_global_primary():
+            run.model.record(**inferred)
+        if trial is None:
+            logger.warning("A distributed run has no trial, so it keeps the base's threshold")
+            return run
+        run._documents, run._trial = documents, trial
         run._corrections = list(map(disagreements, documents, before))
         return run
 
@@ -108,9 +113,7 @@ class Adaptation(CheckedTraining):
         blend.set(choices.share)
         if choices.threshold is not None:
             self.model.annotator.set_threshold(choices.threshold)
-            fitted = json.dumps({"decoding": {"threshold": choices.threshold}})
-            Path(self.serialization_dir, FITTED).write_text(fitted, encoding="utf-8")
-        correct(self.model.annotator, self._documents, self._passes)
+            self.model.record(decoding={"threshold": choices.threshold})
         torch.save(self.model.state_dict(), Path(self.serialization_dir, "best.th"))
         return metrics
 
@@ -152,16 +155,33 @@ class _Blend:
 def _read(config: dict[str, Any]) -> list[Document]:
     reader = DatasetReader.from_params(Params(deepcopy(config["dataset_reader"])))
     with announce({"corpora": config.get("corpora")}):
-        documents = reader.documents(config["train_data_path"])
-    status = config["model"].get("status") or {}
-    return links_win(documents, status.get("bridging_labels", StatusLabels().bridging_labels))
+        return reader.documents(config["train_data_path"])
 
 
-def _base_predictions(block: dict[str, Any], documents: list[Document]) -> list[Document]:
+def _base_predictions(config: dict[str, Any], documents: list[Document]) -> list[Document]:
+    block = config["model"]
     if not isinstance(block.get("base"), str):
         raise BridgingError("model.base must name fast, best or an archive to adapt")
-    base = Resolver.load(block["base"], encoder=(block.get("encoder") or {}).get("name"))
+    encoder, device = (block.get("encoder") or {}).get("name"), device_of(config)
+    base = Resolver.load(block["base"], encoder=encoder, device=device, language=ANY_LANGUAGE)
     return list(base.pipe(bare(document) for document in documents))
+
+
+def _inferred(
+    block: dict[str, Any], documents: list[Document], before: list[Document]
+) -> dict[str, Any]:
+    """`status` and `partial_mentions`, from the data wherever the config is silent."""
+    base = BaseModel(block["base"], {})
+    usual = StatusLabels(**base.block.get("status") or {})
+    bridging, old = status_roles(documents, base.labels.statuses, usual.bridging_labels)
+    status = {"bridging_labels": bridging, "old_label": old or usual.old_label}
+    partial = block.get("partial_mentions")
+    inferred = {
+        "status": status | (block.get("status") or {}),
+        "partial_mentions": is_partial(documents, before) if partial is None else partial,
+    }
+    logger.info("For your data, the model's settings are %s", inferred)
+    return inferred
 
 
 def _reading(config: dict[str, Any], documents: list[Document], folder: Path) -> dict[str, Any]:
@@ -173,11 +193,7 @@ def _reading(config: dict[str, Any], documents: list[Document], folder: Path) ->
 
 
 def _try(
-    config: dict[str, Any],
-    documents: list[Document],
-    before: list[Document],
-    share: float,
-    passes: int,
+    config: dict[str, Any], documents: list[Document], before: list[Document], share: float
 ) -> _Trial:
     held = _hold_out(documents, share)
     if not held:
@@ -195,7 +211,6 @@ def _try(
         run.run()
     is_given = "threshold" in (config["model"].get("decoding") or {})
     choices = _choose(run.model, blend, held_out, fit_threshold=not is_given)
-    correct(run.model.annotator, rest, passes)
     logger.info("The model to keep, which learns from all the documents")
     after = _predictions(run.model, held_out)
     return _Trial(choices, held_out, [before[index] for index in sorted(held)], after)

@@ -11,6 +11,7 @@ from allennlp.common import Params
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.locations import user_path
+from bridging_plugin.runs import as_json, device_of, first_stages_on
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class CheckedTraining(TrainModel):
         own = {key: params.pop(key, None, keep_as_dict=True) for key in ("corpora", "notices")}
         if extras.get("local_rank"):  # Of distributed workers, the first speaks for all.
             own["notices"] = None
-        with announce(own) as notices:
+        with announce(own) as notices, first_stages_on(device_of(as_json(params))):
             run = super().from_params(params, **extras)
         run.notices = notices
         return run

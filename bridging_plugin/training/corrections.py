@@ -1,4 +1,4 @@
-"""Where a user's links differ from a model's, and how the model is brought to follow them."""
+"""Where a user's links differ from a model's, and which threshold suits them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,26 +6,16 @@ from dataclasses import replace
 from math import log, sqrt
 from statistics import mean
 
-import torch
-from torch import Tensor, nn
-
 from bridging_plugin.document import Document, Mention, Span
 from bridging_plugin.scoring import ScoreSettings, pool
 from bridging_plugin.scoring.counts import count_layer
 from bridging_plugin.scoring.matching import Matching
 from bridging_plugin.scoring.measures import headline
-from bridging_plugin.spelling import plain_document
-from bridging_plugin.systems.cascade.annotator import CascadeAnnotator
-from bridging_plugin.systems.cascade.margins import Wanted, shortfalls
 
 THRESHOLDS = [step / 40 for step in range(1, 33)]
 FEWEST_LINKS = 10
 """Fewer say too little about a threshold."""
 _NEIGHBOURS = 1
-_LONGEST_STEP = 1.0
-# These read the encoder's states, which differ from word to word. A step in the later layers would
-# change the scores of all mentions alike.
-_INPUT_LAYERS = ("mix.projection.weight", "core_meaning.1.weight")
 
 
 def bare(document: Document) -> Document:
@@ -33,7 +23,7 @@ def bare(document: Document) -> Document:
     return replace(document.unannotated(keep_mentions=False), context=None)
 
 
-def wanted_links(own: Document) -> Wanted:
+def wanted_links(own: Document) -> dict[Span, set[Span]]:
     """An anaphor whose antecedent is no mention has no right answer."""
     entity_of = {id(mention): cluster for cluster in own.clusters for mention in cluster}
     wanted: dict[Span, set[Span]] = defaultdict(set)
@@ -51,35 +41,6 @@ def disagreements(own: Document, predicted: Document) -> set[Span]:
         _span(k.anaphor): _span(k.antecedent) for k in predicted.bridging or () if k.antecedent
     }
     return {key for key in {*wanted, *found} if found.get(key) not in wanted.get(key, ())}
-
-
-def correct(annotator: CascadeAnnotator, documents: Sequence[Document], passes: int) -> None:
-    """Passive-aggressive steps (Crammer et al. 2006), until every link is as in `documents`.
-
-    Each step is the shortest that would mend one document if the network were linear.
-    """
-    network, settings = annotator.network.eval(), annotator.settings.decoding
-    tasks = [
-        (plain_document(bare(d)), wanted_links(d)) for d in documents if d.bridging is not None
-    ]
-    for _ in range(passes):
-        is_settled = True
-        for document, wanted in tasks:
-            with annotator.step(cached=True):
-                gaps = list(shortfalls(network, settings, document, wanted))
-            if gaps:
-                is_settled = False
-                _step(network, torch.stack(gaps).norm())
-        if is_settled:
-            return
-
-
-def _step(network: nn.Module, loss: Tensor) -> None:
-    weights = [own for name, own in network.named_parameters() if name.endswith(_INPUT_LAYERS)]
-    gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
-    length = float(torch.stack([gradient.norm() for gradient in gradients]).norm()) + 1e-9
-    for weight, gradient in zip(weights, gradients, strict=True):
-        weight.data.sub_(gradient, alpha=min(loss.item() / length, _LONGEST_STEP) / length)
 
 
 def _span(mention: Mention) -> Span:

@@ -74,7 +74,8 @@ class Run:
             archive = runs.train(self.config, self.folder, log, threads)
             if not self.predictions_file.exists():
                 with _predicting, open_output(str(self.predictions_file)) as stream:
-                    predicted = Resolver.load(archive).pipe(self.gold(), gold_mentions=True)
+                    resolver = Resolver.load(archive, device=runs.device_of(self.config))
+                    predicted = resolver.pipe(self.gold(), gold_mentions=True)
                     write_documents(predicted, stream, "jsonl")
         except Exception as error:  # One fold's failure must not cost the others their work.
             self.error = str(error) if isinstance(error, BridgingError) else repr(error)

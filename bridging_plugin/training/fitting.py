@@ -29,11 +29,11 @@ class FitTrainer(Trainer):
                 "the fit trainer is only for collective, cascade_collective and rules_svm models"
             )
         self.model = model
-        self._training, self._validation = data_loader, validation_data_loader
+        self.data_loader, self._validation = data_loader, validation_data_loader
         self._weights = Path(serialization_dir) / "best.th"
 
     def train(self) -> dict[str, Any]:
-        instances = self._training.iter_instances()
+        instances = self.data_loader.iter_instances()
         with self.model.annotator.step(cached=True):
             self.model.annotator.fit([instance["documents"].metadata for instance in instances])
         torch.save(self.model.state_dict(), self._weights)

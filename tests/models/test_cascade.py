@@ -183,15 +183,18 @@ class TestAdaptation:
         assert [k.types for k in result.bridging] == [k.types for k in expected.bridging] != []
 
     def test_other_statuses_and_types(self, adapt, gold):
-        names = {"old": "given", "bridging": "inferred", "comparative": "inferred"}
+        names = {"old": "given"} | dict.fromkeys(["bridging", "comparative"], "mediated/bridging")
         records = [to_json(document) for document in gold]
         for record in records:
             for mention in record["mentions"]:
                 mention["status"] = names.get(mention["status"], "new")
             for link in record["bridging"]:
                 link["types"] = ["part"]
-        labels = {"model.status.bridging_labels": ["inferred"], "model.status.old_label": "given"}
-        result = Resolver.load(adapt(records, labels))(gold[0])
+        archive = adapt(records, {})
+        roles = {"bridging_labels": ["mediated/bridging"], "old_label": "given"}
+        stored = read_archive(archive).config["model"]
+        assert (stored["status"], stored["partial_mentions"]) == (roles, False)
+        result = Resolver.load(archive)(gold[0])
         assert [m.status for m in result.mentions] == [m["status"] for m in records[0]["mentions"]]
         assert {tuple(link.types) for link in result.bridging} == {("part",)}
 
@@ -202,28 +205,19 @@ class TestAdaptation:
         record = {"sentences": gold[0].sentences, "mentions": mentions}
         record["bridging"] = [{"anaphor": 1, "antecedent": 0}]
         overrides = {"trainer.num_epochs": 40, "trainer.optimizer.lr": 0.003}
-        result = Resolver.load(adapt([record], overrides | {"model.partial_mentions": True}))(
-            gold[0]
-        )
+        result = Resolver.load(adapt([record], overrides))(gold[0])
         (link,) = result.bridging
         assert link.anaphor.extent == last.extent
         assert first.extent in [m.extent for m in result.clusters[link.antecedent.entity]]
         assert len(result.mentions) >= 0.8 * len(before.mentions)
 
-    def test_a_deleted_and_a_moved_link_hold_against_stale_statuses(
-        self, adapt, resolver, gold, tmp_path
-    ):
-        document = resolver(gold[0])
-        deleted, *_, moved = document.bridging
-        document.bridging.remove(deleted)
-        moved.antecedent = next(m for m in document.mentions if m.entity != moved.antecedent.entity)
-        with pytest.warns(BridgingWarning, match="a bridging status but no link"):
-            result = Resolver.load(adapt([to_json(document)], NO_TRAINING))(gold[0])
-        entity_of = {mention.extent: mention.entity for mention in document.mentions}
-        links = {k.anaphor.extent: entity_of[k.antecedent.extent] for k in result.bridging}
-        assert links == {k.anaphor.extent: k.antecedent.entity for k in document.bridging}
-        metrics = json.loads((tmp_path / "run/metrics.json").read_text())
-        assert (metrics["corrections"], metrics["corrections_held"]) == (2, 2)
+    def test_a_config_wins_over_the_data_and_its_correction_passes_are_named(self, adapt, gold):
+        given = {"model.status.old_label": "new", "model.partial_mentions": True}
+        with pytest.warns(BridgingWarning, match="correction_passes has no effect, so delete"):
+            archive = adapt([to_json(gold[0])], NO_TRAINING | given | {"correction_passes": 16})
+        stored = read_archive(archive).config["model"]
+        assert (stored["status"]["old_label"], stored["partial_mentions"]) == ("new", True)
+        assert stored["language"] == "en"
 
     def test_the_trial_scores_what_it_never_saw_and_its_threshold_is_archived(
         self, adapt, gold, tmp_path, monkeypatch
@@ -234,8 +228,7 @@ class TestAdaptation:
             record["bridging"].pop()
         archive = adapt(records, NO_TRAINING)
         metrics = json.loads((tmp_path / "run/metrics.json").read_text())
-        # The model that is kept follows both deletions. The trial's cannot know of the second.
-        assert metrics["corrections_held"] == 2
+        assert (metrics["corrections"], metrics["corrections_held"]) == (2, 0)
         assert metrics["held_out_resolution_before"] < 1 > metrics["held_out_resolution_after"]
         assert read_archive(archive).config["model"]["decoding"]["threshold"] == 0.33
 

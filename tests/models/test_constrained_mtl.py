@@ -76,7 +76,7 @@ def test_training_reports_tied_rows_and_warns_under_the_hinge(
 
 def test_the_archive_holds_trained_weights_and_no_path(tiny_archive, tiny_encoder, fixtures):
     config, _, weights = read_archive(tiny_archive)
-    assert config["model"]["format_version"] == 2
+    assert config["model"]["format_version"] == 3
     assert not any("embeddings" in name for name in weights)
     with tarfile.open(tiny_archive) as archive:
         assert {member.uname for member in archive} == {""}

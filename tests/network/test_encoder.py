@@ -110,7 +110,7 @@ def test_a_folder_that_is_no_encoder(tmp_path):
     [
         ({"pairs": {"canditates": 5}}, "model.pairs.canditates: Extra inputs"),
         ({"coreference": False, "decoding": {"method": "joint"}}, "needs the coreference task"),
-        ({"format_version": 3}, "format version 3.*upgrade"),
+        ({"format_version": 4}, "format version 4.*upgrade"),
     ],
 )
 def test_bad_settings_name_their_key(block, message):

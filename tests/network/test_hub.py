@@ -8,7 +8,8 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, LongformerConfig, LongformerModel, PreTrainedTokenizerFast
 
-from bridging_plugin.errors import BridgingError, BridgingWarning
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.migrations import implied_settings
 from bridging_plugin.network.hub import cached_commit, fingerprint, load_transformer
 from bridging_plugin.network.pieces import word_pieces
 from tests.tiny import save_encoder
@@ -69,13 +70,29 @@ def test_a_checkpoint_with_other_keys_is_refused(copy):
         load_transformer(str(copy))
 
 
-def test_a_cased_vocabulary_without_its_config_gets_a_warning_and_a_setting(copy):
+def test_a_cased_vocabulary_keeps_its_case_unless_told_otherwise(copy):
+    def read(**options):
+        return load_transformer(str(copy), **options)[0].tokenize("A")
+
     for file in copy.glob("tokenizer*"):
         file.unlink()
     (copy / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\nA\n")
-    with pytest.warns(BridgingWarning, match="has capitals.*lower_case"):
-        assert load_transformer(str(copy))[0].tokenize("A") == ["a"]
-    assert load_transformer(str(copy), lower_case=False)[0].tokenize("A") == ["A"]
+    assert (read(), read(lower_case=True)) == (["A"], ["a"])
+    # An earlier archive was trained on lower case, and must go on reading it.
+    earlier = {"model": {"format_version": 2, "encoder": {}}}
+    assert read(**implied_settings(earlier)["encoder"]) == ["a"]
+    (copy / "tokenizer_config.json").write_text('{"do_lower_case": true}')
+    assert read() == ["a"]
+
+
+def test_an_encoders_own_code_is_neither_run_nor_offered(copy, monkeypatch, tmp_path):
+    (copy / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    (copy / "config.json").write_text(json.dumps(config))
+    monkeypatch.setattr("builtins.input", lambda prompt: "yes")
+    with pytest.raises(BridgingError, match="custom code"):
+        load_transformer(str(copy))
+    assert not (tmp_path / "ran").exists()
 
 
 def test_sentencepiece_gives_the_pieces_of_the_running_text():

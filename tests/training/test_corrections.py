@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridging_plugin.dataset_readers.corrected import links_win
+from bridging_plugin.dataset_readers.corrected import is_partial, links_win, status_roles
 from bridging_plugin.document import BridgingLink
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.training.corrections import best_threshold, disagreements
@@ -47,3 +47,35 @@ def test_statuses_and_entities_give_way_to_links():
     assert len(settled.clusters) == 5
     assert [str(w.message).split("first ")[1][:5] for w in caught] == ["'the ", "'it' ", "'it' "]
     assert [m.status for m in document.mentions] == statuses
+
+
+@pytest.mark.parametrize(
+    ("statuses", "expected"),
+    [
+        ("new new old mediated/bridging mediated/bridging", (["mediated/bridging"], None)),
+        ("new new given part bridging", (["part", "bridging"], "given")),
+        ("mediated new old mediated mediated", ([], None)),
+        ("new new old new new", (["bridging", "comparative"], None)),
+    ],
+)
+def test_a_new_status_takes_the_role_of_the_mentions_that_carry_it(statuses, expected):
+    document = linked((MAST, BOAT, None), (SAIL, BOAT, None))
+    for mention, status in zip(document.mentions, statuses.split(), strict=True):
+        mention.status = status
+    known = ["new", "old", "bridging", "comparative"]
+    assert status_roles([document], known, known[2:]) == expected
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        ([BOAT, MAST], True),
+        ([BOAT, IT, MAST], True),
+        ([ANA, BOAT, IT, MAST], False),
+        ([ANA, BOAT, IT, MAST, SAIL], False),
+    ],
+)
+def test_mentions_are_partial_where_most_are_missing_or_linked(kept, expected):
+    own = linked((MAST, BOAT, None))
+    own.mentions = [own.mentions[index] for index in kept]
+    assert is_partial([own], [linked()]) == expected

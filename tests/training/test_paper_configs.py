@@ -15,7 +15,7 @@ from bridging_plugin.archive import read_archive
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.resolver import SHIPPED
-from bridging_plugin.systems.rules import RuleResolver
+from bridging_plugin.systems.rules import MissingParserError, RuleResolver
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT
 
@@ -280,12 +280,11 @@ def test_plain_text_without_a_detector_or_a_parser(
     )
     monkeypatch.setitem(SHIPPED, "fast", tiny_archive)
     gold = list(read_documents(fixtures / "gumbridge/dev"))
-    with pytest.warns(BridgingWarning) as warnings:
-        results = list(Resolver.load(tmp_path / "run/model.tar.gz").pipe(d.text for d in gold))
-    first, second = (str(w.message) for w in warnings if w.category is BridgingWarning)
-    assert "`fast` finds the mentions" in first
-    assert "without rule links" in second and "spacy download" in second
-    assert [len(d.mentions) for d in results] == [len(d.mentions) for d in gold]
+    with (
+        pytest.warns(BridgingWarning, match="`fast` finds the mentions"),
+        pytest.raises(MissingParserError, match="no_such_parser.*spacy download"),
+    ):
+        Resolver.load(tmp_path / "run/model.tar.gz")(gold[0].text)
 
 
 def test_an_unknown_corpus_is_named():

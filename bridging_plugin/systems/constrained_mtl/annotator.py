@@ -10,7 +10,6 @@ from torch import Tensor
 
 from bridging_plugin.annotator import Annotator
 from bridging_plugin.document import BridgingLink, Document, Mention
-from bridging_plugin.errors import warn
 from bridging_plugin.network.inputs import Spans, Words, in_text_order, spans_of
 from bridging_plugin.network.statuses import consistent_statuses
 from bridging_plugin.network.targets import targets_of
@@ -20,7 +19,6 @@ from bridging_plugin.systems.constrained_mtl.losses import Scores
 from bridging_plugin.systems.constrained_mtl.network import MultiTaskNetwork
 from bridging_plugin.systems.constrained_mtl.rule_links import RuleLink, RuleLinks, rule_tensor
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.systems.rules import MissingParserError
 from bridging_plugin.systems.rules.hybrid import overrule
 
 
@@ -45,7 +43,7 @@ class MultiTaskAnnotator(Annotator):
         self.takes_threshold = settings.decoding.method == "entity"
         self._rules = RuleLinks(settings.rules) if settings.rules else None
         self._rules_are_final = settings.rules is not None and settings.rules.use == "final"
-        self._cached = self._warned_of_parser = False
+        self._cached = False
 
     @contextmanager
     def step(self, cached: bool) -> Iterator[None]:
@@ -64,12 +62,7 @@ class MultiTaskAnnotator(Annotator):
                 starts, ends = self.network.detector.detect(states, words.sentences)
                 found = list(map(Mention, starts.tolist(), ends.tolist()))
                 document = replace(document, mentions=found)
-            try:
-                links = self._rule_links(document)
-            except MissingParserError as error:
-                if not self._warned_of_parser:
-                    warn(f"going on without rule links, which this model was trained with: {error}")
-                links, self._warned_of_parser = [], True
+            links = self._rule_links(document)
             scored = self._score(document, words, states, links)
             annotated.append(self.set_annotations(document, scored.scores, links))
             self.network.heads.annotate(scored.vectors, in_text_order(annotated[-1].mentions or []))

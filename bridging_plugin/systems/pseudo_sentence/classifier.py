@@ -39,7 +39,8 @@ class PseudoSentenceClassifier(nn.Module):
             )
             self._check_fit(settings)
         else:
-            self.encoder = AutoModel.from_config(AutoConfig.for_model(**settings.architecture))
+            config = AutoConfig.for_model(**settings.architecture)
+            self.encoder = AutoModel.from_config(config, trust_remote_code=False)
         # Distributed training refuses parameters that get no gradient.
         self.encoder.pooler = None
         words = self.encoder.get_input_embeddings().weight
