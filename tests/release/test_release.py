@@ -14,7 +14,10 @@ from tests.release.surface import surface
 HERE = ROOT / "tests/release"
 
 # What was changed on purpose, and to what. The changelog has the upgrade step for each.
-MENDED = {}
+MENDED = {
+    "DatasetReader gumbridge(invented)": "gone",
+    "bridging review --threshold default": 0.2,
+}
 
 
 def cases(names):
