@@ -4,7 +4,7 @@ import csv
 import re
 import reprlib
 from collections.abc import Iterator
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse, islice, tee
 from typing import NamedTuple
 
 from bridging_plugin.document import Document
@@ -19,13 +19,14 @@ __all__ = ["cell", "read_table", "write"]
 SEPARATOR = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 QUOTING = "check --delimiter, and that cells with quotes are quoted, with their own quotes doubled"
 MOST_TITLE_ROWS = 20
+DELIMITERS = ",;\t|"
 
 
 def read_table(
     source: Source, column: str | None, delimiter: str | None, on_error: OnError
 ) -> Iterator[Document]:
     """A document for each row below the header that is not empty."""
-    rows = _rows(source, delimiter)
+    rows = _rows(source, delimiter, column or "text")
     try:
         header = _find_header(source, filterfalse(_is_blank, rows), column or "text")
         if header is None:
@@ -75,16 +76,15 @@ class Row(NamedTuple):
     """Or the reason that it has none."""
 
 
-def _rows(source: Source, delimiter: str | None) -> Iterator[Row]:
+def _rows(source: Source, delimiter: str | None, column: str) -> Iterator[Row]:
     first = next(source.raw_lines, "").removeprefix("\ufeff")
     declared = SEPARATOR.fullmatch(first)
     # The module's limit, which is global, would refuse a cell of 131,073 characters.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS + 1))
-    reader = csv.reader(
-        chain(["" if declared else first], source.raw_lines),
-        delimiter=delimiter or (declared[1] if declared else ","),
-        strict=True,
-    )
+    lines, ahead = tee(chain(["" if declared else first], source.raw_lines))
+    delimiter = delimiter or (declared[1] if declared else _delimiter(ahead, column))
+    del ahead  # Or it would hold on to every line.
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
     while True:
         line = reader.line_num + 1
         cells: list[str] | csv.Error
@@ -95,6 +95,20 @@ def _rows(source: Source, delimiter: str | None) -> Iterator[Row]:
         except csv.Error as error:
             cells = error
         yield Row(line, reader.line_num, cells)
+
+
+def _delimiter(lines: Iterator[str], column: str) -> str:
+    """The one that gives a header with the column, below any titles. A comma comes first."""
+    for line in islice(filter(str.strip, lines), 2 * MOST_TITLE_ROWS):
+        start = line[:MAX_CHARACTERS]
+        rows = {d: _filled(Row(0, 0, next(csv.reader([start], delimiter=d)))) for d in DELIMITERS}
+        for delimiter, cells in rows.items():
+            if column.strip().casefold() in cells:
+                return delimiter
+        # This is no title but a header without the column, below which `a;text` is a cell.
+        if len(rows[","]) > 1 and not any(other in line for other in DELIMITERS[1:]):
+            break
+    return ","
 
 
 def _is_blank(row: Row) -> bool:

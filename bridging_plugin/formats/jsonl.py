@@ -41,8 +41,22 @@ def records(source: Source) -> Iterator[Record]:
             yield source.record(number, [line])
 
 
-def parse(record: Record) -> Document:
-    return from_json(_value(record), record.default_id, record.place())
+def parse(record: Record, column: str | None = None) -> Document:
+    value = _value(record)
+    if column not in (None, "text") and isinstance(value, dict):
+        value = _with_text_from(str(column), value, record)
+    return from_json(value, record.default_id, record.place())
+
+
+def _with_text_from(key: str, value: dict[str, Any], record: Record) -> dict[str, Any]:
+    """The record's own `text`, if it has one, passes through as `input_text`."""
+    if not isinstance(value.get(key), str):
+        found = ", ".join(repr(k) for k in value if isinstance(value[k], str))[:200] or "none"
+        raise record.error(f"--column {key!r} is no key with a string; this record has {found}")
+    spare = "input_text"
+    while spare in value:
+        spare = f"input_{spare}"
+    return {{key: "text", "text": spare}.get(name, name): own for name, own in value.items()}
 
 
 def loads(text: str | bytes) -> Any:
@@ -93,8 +107,7 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
     if record.sentences is not None:
         words = _given_words(id, record.sentences, record.text or "", extra)
     elif record.text is not None:
-        edges = [edge for m in record.mentions or () for edge in (m.start_char, m.end_char)]
-        words = tokenize(record.text, id, boundaries=[edge for edge in edges if edge is not None])
+        words = _tokenized(id, record.text, record.mentions or [], "markup" not in extra)
     elif nulls := sorted(record.model_fields_set & {"text", "sentences"}):
         raise InputError(f'{nulls[0]!r} is null; for an empty document, give the text ""')
     else:
@@ -142,6 +155,16 @@ def _document(record: DocumentRecord, default_id: str) -> Document:
         extra=extra,
         context=context,
     )
+
+
+def _tokenized(id: str, text: str, mentions: list[MentionRecord], find_markup: bool) -> Document:
+    """Tags such as `<b>` keep their tokens if a mention begins or ends with one."""
+    starts, ends = {m.start_char for m in mentions}, {m.end_char for m in mentions}
+    edges = [edge for edge in starts | ends if edge is not None]
+    words = tokenize(text, id, boundaries=edges, find_markup=find_markup)
+    if any(start in starts or end in ends for start, end in words.markup):
+        return tokenize(text, id, boundaries=edges, find_markup=False)
+    return words
 
 
 def _given_words(id: str, sentences: list[list[str]], text: str, extra: dict[str, Any]) -> Document:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ Input = tuple[Path | None, str | None]
 # An array, which JSON Lines never is, with a key that Label Studio's tasks have.
 TASKS = re.compile(r'\s*\[\s*\{.*?"(data|annotations|predictions|annotation_id)"\s*:', re.DOTALL)
 TASKS_WITHIN = 100_000
+WEBANNO = re.compile(r"#\w+=|[0-9]+-[0-9]+\t")
 
 
 def read_documents(
@@ -44,9 +46,10 @@ def read_documents(
     Args:
         format: One of `READABLE`. By default it follows each file's extension or header.
         ontonotes: The folder that has the words of a stand-off corpus.
-        column: The header of a table's texts, or their key in Label Studio's tasks; by default
-            `text`. Without `format`, it implies `csv`.
-        delimiter: What separates a table's cells, by default a comma. It implies `csv`.
+        column: The header of a table's texts, or their key in JSON; by default `text`. Without
+            `format`, it implies `csv` for all but JSON.
+        delimiter: What separates a table's cells; by default the comma, semicolon, tab or bar that
+            gives a header with the column. It implies `csv`.
         encoding: By default UTF-8, with or without a byte-order mark. Corpora have their own.
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
             first one raises `InputError`. A missing path always raises.
@@ -79,6 +82,7 @@ class Reading:
     """Which file of a folder is being written, and so is no input."""
 
     def __post_init__(self, sources: Iterable[str | Path]) -> None:
+        self._may_be_json = bool(self.column) and not (self.format or self.delimiter)
         if self.format is not None:
             load(self.format, READABLE)
         elif self.column or self.delimiter:
@@ -98,7 +102,12 @@ class Reading:
 
     def format_of(self, file: Path) -> str | None:
         with open_source(file, self.encoding) as source:
-            return self.format or _detect(file, source)
+            return self._format(file, source)
+
+    def _format(self, path: Path | None, source: Source) -> str | None:
+        if self._may_be_json and (found := _detect(path, source)) in ("jsonl", "label-studio"):
+            return found
+        return self.format or _detect(path, source)
 
     def _find(self, source: str | Path) -> list[Input]:
         if str(source) == "-":
@@ -126,14 +135,19 @@ class Reading:
         if path is not None and path.is_file() and not _can_open(path, self.on_error):
             return
         with open_source(path, self.encoding, name) as source:
-            format = self.format or _detect(path, source)
+            format = self._format(path, source)
             if format is None:
                 cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
                 report(InputError(cause, source.name), self.on_error)
             elif path is not None and format in CORPORA:
                 yield from self._read_corpus(path, format)
             else:
-                told = format in (self.format, path and format_of_name(path, [format]), "text")
+                told = format in (
+                    self.format,
+                    path and format_of_name(path, [format]),
+                    "text",
+                    "csv",
+                )
                 on_error = self.on_error if told else _naming_the_guess(format, self.on_error)
                 yield from map(drop_repeats, self._parse(source, format, on_error))
                 if not source.records:
@@ -145,6 +159,9 @@ class Reading:
             return module.read_table(source, self.column, self.delimiter, on_error)
         if format == "label-studio":
             return module.read_tasks(source, self.column, on_error)
+        if format == "jsonl":
+            parse = partial(module.parse, column=self.column)
+            return parse_records(module.records(source), parse, on_error)
         if format in BUILT_IN:
             return parse_records(module.records(source), module.parse, on_error)
         return _read_added(module, source, on_error)
@@ -193,6 +210,8 @@ def _detect(path: Path | None, source: Source) -> str | None:
     is_prose = named == "markdown" and (format == "jsonl" or source.header.startswith("# "))
     if format is None or is_prose or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
         format = named
+    if format == "gum" and not WEBANNO.match(source.header):  # Any other `.tsv` is a table.
+        return "csv"
     if format == "jsonl" and source.header.lstrip().startswith("[") and _has_tasks(path, source):
         return "label-studio"
     if format in (None, "conll"):

@@ -23,6 +23,8 @@ OPENER = (
     r"|As|If|When|While|After|But|And|So|Then|However|For|What|How|Why)(?![\w.-])"
 )
 NEW_SENTENCE = re.compile(rf"[\"“]?{OPENER}")
+GLUED_OPENER = re.compile(rf"[\"“]?(?:{OPENER}|I(?:\s+|['’])[a-z])")
+NAME = re.compile(r"[\"“]?[A-Z][a-z]")
 LEADING_ABBREVIATIONS = frozenset({"e.g.", "i.e.", "vs.", "v.", "cf.", "Mr.", "Mrs.", "Ms.", "Dr."})
 
 
@@ -30,16 +32,21 @@ def sentence_starts(text: str, spans: list[Span]) -> Iterator[int]:
     """The first token of each sentence."""
     ending = ""  # The stop or abbreviation just passed, if only closing marks have followed it.
     closed, citation_end, previous_end, first = False, 0, 0, 0
+    word, in_quotes = "", False  # The last word, and whether a straight quote is open.
     for index, (start, end) in enumerate(spans):
         gap, token = text[previous_end:start], text[start:end]
         previous_end = end
         if ending and token == "[" and (citation := CITATION.match(text, start)):
             citation_end = citation.end()
-        trailing = start < citation_end or (token in CLOSERS and not _opens(text, gap, token, end))
+        in_quotes = in_quotes and "\n" not in gap
+        opens = _opens(text, gap, token, end, in_quotes)
+        in_quotes = opens if token == '"' else in_quotes
+        trailing = start < citation_end or (token in CLOSERS and not opens)
+        is_apart = gap or (ending and _is_glued_sentence(word, ending, text, start))
         if (
             not index
             or (gap not in ("", " ") and _breaks_layout(text, gap, start))
-            or (ending and gap and not trailing and _ends(ending, closed, text, start))
+            or (ending and is_apart and not trailing and _ends(ending, closed, text, start))
         ):
             yield index
             ending, first = "", index
@@ -48,12 +55,21 @@ def sentence_starts(text: str, spans: list[Span]) -> Iterator[int]:
         elif trailing:
             closed = True
         else:
-            ending = ""
+            ending, word = "", token
 
 
-def _opens(text: str, gap: str, token: str, end: int) -> bool:
+def _opens(text: str, gap: str, token: str, end: int, in_quotes: bool) -> bool:
     """Whether a straight quote, which may do either, opens a quotation."""
-    return token in "\"'" and bool(gap) and end < len(text) and not text[end].isspace()
+    if token not in "\"'" or end == len(text) or text[end].isspace():
+        return False
+    return bool(gap) or (token == '"' and not in_quotes and text[end].isalpha())
+
+
+def _is_glued_sentence(word: str, ending: str, text: str, start: int) -> bool:
+    """Whether a sentence starts without a space, as in `pump!It` but not in `Yahoo!News`."""
+    if not STOP.fullmatch(ending) or ending.endswith(("..", "…")):
+        return False
+    return bool(GLUED_OPENER.match(text, start) or (word.islower() and NAME.match(text, start)))
 
 
 def _breaks_layout(text: str, gap: str, start: int) -> bool:

@@ -15,6 +15,8 @@ LONGEST_SPLIT = 300
 
 # An accent that is a character of its own. spaCy's rules take it for no letter, so one stands in.
 ACCENT = re.compile("[\u0300-\u036f]")
+# `friend(s)` is one word, so letters stand in here too.
+OPTIONAL_PLURAL = re.compile(r"(?<=[A-Za-z])\([sS]\)(?!\w)")
 
 # GUM splits at hyphens, except after these.
 BOUND_PREFIXES = """anti co counter cross e ex inter mid mini multi non post pre pro re semi socio
@@ -25,10 +27,23 @@ SPLIT_WORDS = "wan|na lot|ta out|ta gim|me lem|me and|/|or"
 WHOLE_WORDS = "s/he uh-oh uh-huh mm-hmm"
 NOT_CONTRACTIONS = frozenset({"id", "Id", "wed", "Wed", "hes", "Hes", "whys", "whos"})
 
+# Where a space is missing beside punctuation: `van(it`, `cheap)and`, `pump!It`, `van."It`.
+GLUE = re.compile(
+    r"""(?<=[!?)"”])(?=[^\W\d_])(?!s\b)|(?<=[^\W\d_][)!?])(?=\d)|(?<=[\w.,:;!?)])(?=[(“]\w)"""
+    r"""|(?<=[a-z'’]{2}[.,;:])(?=[A-Z][a-z'’]|[AI]\Z)|(?<=[\d)]\.)(?=[A-Z][a-z])"""
+)
+ADDRESS = re.compile(r"://|www\.|\w@\w|\w\.[a-z]+/")
+
 # Where a full stop's place depends on the words around it.
 LIST_NUMBER = re.compile(r"[0-9]{1,2}(\.[0-9]{1,2})*\.")
 NUMBER_SIGN = re.compile(r"[Nn]os?\.\s+[0-9]")
 LETTER_THEN_SENTENCE = re.compile(rf"[A-Za-z]\.\s+{OPENER}")
+# A unit keeps its full stop where the sentence goes on. The second kind are also words.
+UNIT = re.compile(
+    r"(?<![^\W\d])(?i:tsps?|tbsps?|tbs|fl|oz|lbs?|qts?|pts?|pkgs?|doz|sq|cu|ft|yds?|[ckm]m|[km]g|ml"
+    r"|hrs?|yrs?|wks?|mos?)\.\Z|[\d¼-¾] ?(?:in|mi|gal|mins?|secs?|[cg])\.\Z"
+)
+GOES_ON = re.compile(r"[ \xa0]\(?[a-z\d]")
 
 
 def word_spans(text: str) -> Iterator[Span]:
@@ -43,6 +58,8 @@ def word_spans(text: str) -> Iterator[Span]:
                 lengths = (end - start,)
             elif end - start == 2 and LETTER_THEN_SENTENCE.match(text, start):
                 lengths = (1, 1)
+            elif GOES_ON.match(text, end) and UNIT.search(text, max(end - 8, 0), end):
+                lengths = (*lengths[:-2], sum(lengths[-2:])) if lengths[-1] == 1 else lengths
         for length in lengths:
             yield start, start + length
             start += length
@@ -51,7 +68,9 @@ def word_spans(text: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=100_000)
 def _token_lengths(chunk: str) -> tuple[int, ...]:
-    return tuple(len(token) for token in _tokenizer()(ACCENT.sub("é", chunk)))
+    chunk = OPTIONAL_PLURAL.sub("sss", ACCENT.sub("é", chunk))
+    pieces = [chunk] if ADDRESS.search(chunk) else GLUE.split(chunk)
+    return tuple(len(token) for piece in pieces for token in _tokenizer()(piece))
 
 
 @cache

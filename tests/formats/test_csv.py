@@ -32,6 +32,10 @@ def test_a_row_is_a_document_with_its_other_cells(fixtures):
         "\ufeffid,text\r\n1,é b\r\n",
         "sep=;\r\nid;text\r\n1;é b\r\n",
         '\ufeff"sep=|"\nid|text\n1|é b',
+        "id;text\n1;é b\n",
+        '\n;\n"id";"Text"\n1;"é b"\n',
+        "id\ttext\n1\té b\n",
+        "id|text\n1|é b\n",
         "id,text\r1,é b\r",
         "\n,\n ID , Text \n1,é b,,\n,\n\n",
         "id,text,,\n1,é b\n",
@@ -69,7 +73,8 @@ def test_texts_come_back_exactly(tmp_path_factory, texts):
     ("saved", "message"),
     [
         ("id,body\n1,a\n", r":1: .* it has 'id', 'body'; .*--column"),
-        ("id;text\n1;a\n", r":1: .* it has 'id;text'; .*--delimiter"),
+        ("id:text\n1:a\n", r":1: .* it has 'id:text'; .*--delimiter"),
+        ("id,body\n1,a;text;b\n2,c\n", r":1: .* it has 'id', 'body'; .*--column"),
         ("Ana bought a boat.\n", ":1: the first row must name one column 'text'"),
         ("text,text\na,b\n", ":1: the first row must name one column 'text'"),
         ("text\nok\ncafé\n".encode("cp1252"), ":3: this is not UTF-8 text; .*--encoding"),
@@ -126,3 +131,23 @@ def test_a_stray_quote_names_all_the_lines_that_it_takes(read, fourth, last, rea
     )
     assert [document.id for document in documents] == read_ids
     assert f"lines 2 to {last} " in errors[0].cause
+
+
+def test_a_tsv_file_is_a_table_unless_it_is_webanno(tmp_path):
+    (tmp_path / "a.tsv").write_text("id\ttext\n1\tYes, a boat; at last.\n")
+    assert [d.text for d in read_documents(tmp_path)] == ["Yes, a boat; at last."]
+    (tmp_path / "a.tsv").write_text(
+        "#FORMAT=WebAnno TSV 3.3\n#T_CH=a.b.Chain|type\n#T_SP=a.POS|x\n"
+    )
+    with pytest.raises(InputError, match="a.tsv:1: expected GUM's .* layers are: Chain, POS"):
+        list(read_documents(tmp_path))
+
+
+def test_a_column_of_json_lines_is_a_key(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Hm", "body": "It sank.", "n": 2}\n{"note": "x"}\n')
+    errors = []
+    [document] = read_documents(tmp_path, column="body", on_error=errors.append)
+    assert (document.text, document.extra) == ("It sank.", {"input_text": "Hm", "n": 2})
+    assert str(errors[0]).endswith(
+        ":2: --column 'body' is no key with a string; this record has 'note'"
+    )

@@ -51,6 +51,26 @@ def parse(text):
             "> [!NOTE]\n> It sank.[^1] Ana swam.\n\n[^1]: In May.",
             "It sank . / Ana swam . / In May .",
         ),
+        (
+            "!!! note\n\n    A boat.\n\n        code\n\n    It sank.\n\nEnd",
+            "A boat . / It sank . / End",
+        ),
+        (
+            '???+ tip "A *tip*"\n    Row\n    === "Tab"\n        Sail\n!!! bug',
+            "A tip / Row / Tab / Sail",
+        ),
+        (":::note\nA boat\n:::", "A boat"),
+        (
+            "A[^a]\n\n[^a]: One\n[^b]: Two\nmore\n\n    Three\n\nEnd",
+            "A / One / Two more / Three / End",
+        ),
+        ("Use a <code> tag. It <tt>x</tt> sank.", "Use a tag . / It sank ."),
+        ("<div>\nTom &amp; <b>Ana</b>\n<pre>x <i>y</i></pre><!-- z --></div>", "Tom & Ana"),
+        ("<details><summary>Why</summary>\nIt sank\n</details>\n\nEnd", "Why / It sank / End"),
+        ('<script>\nif (a<b) c("<p>");\n\nd</script>\n\n<td title="a>b">A</td><td>B', "A / B"),
+        ("---\n\nNote: A boat.\n\n---\nEnd", "Note : A boat . / End"),
+        ("---\nNote: A boat.\n\nIt sank.\n\n---\nEnd", "Note : A boat . / It sank . / End"),
+        ("---\ndate created: 2024\ntags:\n- a\n\nBy: |\n  Ana Lee\n---\nEnd", "End"),
         ("un**sink**able 😀 so\xadft", "un sink able 😀 so\xadft"),
         ("```\nonly code\n```", ""),
         ("", ""),
@@ -72,10 +92,10 @@ PIECES = [
     *"\n\n\n\r\t   *_`~[]()<>|\\#-=!&:\xa0\x0c\x85\u2028\u200b",
     *["boat", "a", "1. ", "- ", "> ", "**", "```", "&amp;", "&eacute;", "&#39;", "&fjlig;", "<b>"],
     *["<code>", "</code>", "](a)", "\n|-|-|\n", "http://a.b", "<http://a.b>", "\n\n", "😀", "[^a]"],
+    *["\n[^a]:", "\n!!! a", '\n=== "', "\n    ", "\n<div>", "<!--", "-->", "\n---\n", "<br>"],
 ]
 
 
-@pytest.mark.filterwarnings("ignore:.*block of HTML")
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_is_read_and_stored(text):
@@ -125,9 +145,15 @@ def test_a_stored_key_called_markup_passes_through(own):
     assert (again.tokens, again.markup, again.extra) == (["Ana", "rowed"], [], {"markup": own})
 
 
-def test_words_that_are_not_read_are_reported():
-    with pytest.warns(BridgingWarning, match="a.md:4: the words in a block of HTML .* 1 here"):
-        assert parse("---\na: b\n---\n<p>Lost</p>\n\n<!-- x -->\n\nKept").tokens == ["Kept"]
+def test_too_many_words_are_refused_before_parsing(monkeypatch):
+    monkeypatch.setattr("bridging_plugin.formats.text.MAX_TOKENS", 6)
+    assert len(parse("- Ana rowed.\n- **It** sank.").tokens) == 6
+    monkeypatch.delattr("markdown_it.MarkdownIt.parse")
+    with pytest.raises(InputError, match="has more than 6 tokens"):
+        parse("Ana rowed. It sank. Why")
+
+
+def test_nesting_that_would_hide_words_is_refused():
     with pytest.raises(InputError, match="a.md:3: lists or quotations are nested too deeply"):
         parse("Fine\n\n" + ">" * 120 + " lost")
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents, text
 from bridging_plugin.formats.text import tokenize
@@ -35,6 +36,19 @@ from bridging_plugin.formats.text import tokenize
         ("It sank.[1][2] Nobody came", "It sank . [ 1 ] [ 2 ] ¶ Nobody came"),
         ("we left. then it rained... and rained", "we left . ¶ then it rained ... and rained"),
         ("A title\r\n \r\nThe old\r\nChurch\tfell", "A title ¶ The old Church fell"),
+        ("a van(it wasn't cheap)and a car", "a van ( it was n't cheap ) and a car"),
+        ('in the van."It was red," he said', 'in the van . ¶ " It was red , " he said'),
+        ('"Get the van."It was red', '" Get the van . " ¶ It was red'),
+        (
+            "a pump!It broke.Why?I can't.Ana can",
+            "a pump ! ¶ It broke . ¶ Why ? ¶ I ca n't . ¶ Ana can",
+        ),
+        ("on Yahoo!News, at a.org/x?Q=f(y)z", "on Yahoo ! News , at a.org/x?Q=f(y)z"),
+        ("2 tsp. ground ginger and 4 oz. butter", "2 tsp. ground ginger and 4 oz. butter"),
+        ("a 6 in. pan of 2 lbs. Come in. sit", "a 6 in. pan of 2 lbs . ¶ Come in . ¶ sit"),
+        ("It stopped working.<br />The wand<BR>broke", "It stopped working . ¶ The wand broke"),
+        ("<p>Good</p><p>Pros<br><br>light</p>", "Good ¶ Pros ¶ light"),
+        ("<b>Ana</b>'s friend(s) left.</i>&nbsp;\x1b[32mWhy", "Ana 's friend(s) left . ¶ Why"),
         ("Do this:\n1. Cut it\n2. Dry it\n- Rest", "Do this : ¶ 1. Cut it ¶ 2. Dry it ¶ - Rest"),
     ],
 )
@@ -87,3 +101,11 @@ def test_a_file_keeps_its_line_endings(tmp_path):
     (tmp_path / "note.txt").write_bytes(b"\xef\xbb\xbfOne\r\n\r\nTwo")
     [document] = read_documents(tmp_path / "note.txt")
     assert (document.id, document.offsets) == ("note", [(0, 3), (7, 10)])
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 10), (3, 6), (1, 6), (3, 10), (14, 17)])
+def test_a_mention_beside_or_in_a_tag_keeps_its_characters_when_stored(start, end):
+    written = "<b>Ana</b><br>sat"
+    record = {"text": written, "mentions": [{"start_char": start, "end_char": end}]}
+    document = Document.from_json(Document.from_json(record).to_json())
+    assert (document.text, document.mentions[0].text) == (written, written[start:end])

@@ -20,6 +20,7 @@ IDENTITY_EDGES = frozenset({"coref", "ana", "cata", "appos", "pred", "disc"})
 SPLIT_EDGES = frozenset({"bridge", "bridge:aggr"})
 
 ADDRESS = re.compile(r"\d+-\d+\[(\d+)_(\d+)\]")
+LAYER = re.compile(r"#T_(?:SP|CH|RL)=([^|]*)")
 TOKEN_NUMBER = re.compile(r"(\d+)-(\d+)")
 
 
@@ -93,9 +94,11 @@ class _RowReader:
         declared = next((line for line in record.lines if line.startswith("#T_SP=")), "")
         features = declared.strip().split("|")[1:]
         if "entity" not in features or "infstat" not in features:
+            layers = [LAYER.match(line) for line in record.lines]
+            found = ", ".join(layer[1].rpartition(".")[2] for layer in layers if layer) or "none"
             raise record.error(
-                "expected GUM's WebAnno TSV, whose '#T_SP=' line names the features 'entity' and "
-                "'infstat'; for a table of texts use --delimiter tab, and for other formats --from"
+                "expected GUM's WebAnno TSV, whose first span layer has the features 'entity' and "
+                f"'infstat', but this file's layers are: {found}"
             )
         self._entity_column = 3 + features.index("entity")
         self._infstat_column = 3 + features.index("infstat")

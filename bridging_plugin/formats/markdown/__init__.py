@@ -12,11 +12,13 @@ from bridging_plugin.errors import InputError
 from bridging_plugin.formats.markdown.blocks import roles_in
 from bridging_plugin.formats.markdown.inline import Role
 from bridging_plugin.formats.source import Record
-from bridging_plugin.formats.text import check_length, records, tokenize
+from bridging_plugin.formats.text import check_length, check_tokens, records, tokenize
 
 __all__ = ["parse", "records"]
 
 RUN = re.compile(rb"(.)\1*+", re.DOTALL)
+# A word or its punctuation. Parsing is slow, so the limit counts these in the code too.
+WORD = re.compile(r"\w[^\s|]*(?<![.,;:!?])|[.,;:!?](?!\S)")
 STAND_INS = {Role.HIDDEN: "", Role.SPACE: " ", Role.BREAK: "\n\n"}
 
 
@@ -33,11 +35,13 @@ def parse(record: Record) -> Document:
     text = "".join(record.lines)
     try:
         check_length(text, record.default_id)
+        check_tokens(text, record.default_id, WORD)
         runs = list(_runs(text, roles_in(text, record)))
         starts = list(accumulate((len(run.seen) for run in runs), initial=0))
         # A token is one stretch of the file, so markup inside a word divides it.
         cuts = [start for start, run in zip(starts, runs, strict=False) if run.role is Role.HIDDEN]
-        seen = tokenize("".join(run.seen for run in runs), record.default_id, boundaries=cuts)
+        prose = "".join(run.seen for run in runs)
+        seen = tokenize(prose, record.default_id, boundaries=cuts, find_markup=False)
     except InputError as error:
         raise InputError(error.cause, error.place or record.file) from None
 

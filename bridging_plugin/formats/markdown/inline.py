@@ -4,10 +4,10 @@ markdown-it gives the lines of a block, but no place for what is inside it. Most
 the source, and so can be found in turn. The rules for the others are made to note where they end.
 """
 
+import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from functools import cache
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
@@ -19,11 +19,20 @@ Rule = Callable[[StateInline, bool], bool]
 URL_LETTER = r"[^\s<>\[\]()*`\"“”]"
 NO_PROSE = re.compile(
     rf"(?i:\b(?:(?:https?|ftp)://|www\.))(?:{URL_LETTER}|\({URL_LETTER}*\))+(?<![.,;:!?'’_~])"
-    r"|^\[\^[\w-]+\]:|\[\^[\w-]+\]|\A\[[ xX]\](?= )|\A\[![A-Z]+\]|\{#[\w-]+\}\Z",
+    r"|^ *:{3,} ?[\w-]*|\[\^[\w-]+\]|\A\[[ xX]\](?= )|\A\[![A-Z]+\]|\{#[\w-]+\}\Z",
     re.MULTILINE,
 )
-CODE_TAG = re.compile(r"<(/?)(?:code|kbd|pre|samp|script|style|tt)(?=[\s>])", re.IGNORECASE)
-BREAK_TAG = re.compile(r"</?(?:div|li|p)[\s>]", re.IGNORECASE)
+CODE_TAG = re.compile(r"<(/?)(code|kbd|pre|samp|script|style|svg|tt)(?=[\s>])", re.IGNORECASE)
+BREAK_TAG = re.compile(
+    r"</?(?:article|aside|blockquote|(?:fig)?caption|center|d[dlt]|details|div|figure|footer|h[1-6r]"
+    r"|header|li|nav|[ou]l|p|section|summary|t[dhr]|table|title)[\s/>]",
+    re.IGNORECASE,
+)
+HTML_PIECE = re.compile(
+    r"""(?P<html_inline><!--.*?(?:-->|\Z)|<[/!?]?[a-z](?:"[^"<]*"|[^<>])*+>)|(?P<entity>&#?\w+;)"""
+    r"|(?P<text>.[^<&]*)",
+    re.DOTALL | re.IGNORECASE,
+)
 LINE_TAG = re.compile(r"<(?:br|img)\b", re.IGNORECASE)
 
 
@@ -39,18 +48,14 @@ class Role(IntEnum):
     """A letter or apostrophe of a word, spelt as in `caf&eacute;`."""
 
 
-@cache
-def parser() -> MarkdownIt:
-    """CommonMark with GitHub's tables and strikethrough."""
-    made = MarkdownIt("js-default", {"html": True}).disable("text_join")
+def note_ends(parser: MarkdownIt) -> None:
     for name, rule in [
         ("backticks", rules_inline.backtick),
         ("link", rules_inline.link),
         ("image", rules_inline.image),
         ("autolink", rules_inline.autolink),
     ]:
-        made.inline.ruler.at(name, _noting_end(rule))
-    return made
+        parser.inline.ruler.at(name, _noting_end(rule))
 
 
 def _noting_end(rule: Rule) -> Rule:
@@ -72,7 +77,8 @@ def inline_roles(block: Token) -> bytearray:
     """A role for each character of the block's `content`."""
     source = block.content
     roles = bytearray([Role.SPACE]) * len(source)
-    for start, end, role in _pieces(source, block.children or []):
+    tokens = _html_tokens(source) if block.type == "html_block" else block.children or []
+    for start, end, role in _pieces(source, tokens):
         assign(roles, start, end, role)
     for match in NO_PROSE.finditer(source):
         if roles[match.start()] == Role.PROSE:
@@ -80,9 +86,19 @@ def inline_roles(block: Token) -> bytearray:
     return roles
 
 
-def _pieces(source: str, tokens: list[Token]) -> Iterator[tuple[int, int, Role]]:
-    """In order. What they leave out, such as code and images, parts words."""
-    end, in_code, in_address = 0, False, False
+def _html_tokens(source: str) -> Iterator[Token]:
+    """A block of HTML, in which Markdown has no meaning, as the tokens of a paragraph."""
+    for piece in HTML_PIECE.finditer(source):
+        if piece["entity"]:
+            seen = html.unescape(piece[0])
+            yield Token("text_special", "", 0, content=seen, markup=piece[0], info="entity")
+        else:
+            yield Token(str(piece.lastgroup), "", 0, content=piece[0])
+
+
+def _pieces(source: str, tokens: Iterable[Token]) -> Iterator[tuple[int, int, Role]]:
+    """A later one overrules an earlier. What they leave out, such as images, parts words."""
+    end, in_address, code_starts = 0, False, dict[str, int]()
     for token in tokens:
         if "end" in token.meta:
             if token.type == "link_close" and token.markup != "autolink":
@@ -96,8 +112,11 @@ def _pieces(source: str, tokens: list[Token]) -> Iterator[tuple[int, int, Role]]
         start = source.index(quoted, end)
         end = start + len(quoted)
         if token.type == "html_inline" and (tag := CODE_TAG.match(quoted)):
-            in_code = not tag[1]
-        elif not in_code:
+            if not tag[1]:  # One that is never closed, as in "use a <code> tag", hides nothing.
+                code_starts.setdefault(tag[2].lower(), start)
+            elif tag[2].lower() in code_starts:
+                yield code_starts.pop(tag[2].lower()), end, Role.SPACE
+        else:
             yield from _piece(token, start, end)
 
 
