@@ -47,8 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-            if sys.stdout is sys.__stdout__ and sys.stdout.isatty():
-                sys.stdout = _Terminal(sys.stdout.buffer, "utf-8", line_buffering=True)
+            if (screen := sys.stdout) is sys.__stdout__ and screen and screen.isatty():
+                sys.stdout = _Terminal(screen.buffer, "utf-8", line_buffering=True)
             status: int = arguments.run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has gone, as `head` does.

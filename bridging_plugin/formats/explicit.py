@@ -6,7 +6,7 @@ from typing import Any, TextIO
 from bridging_plugin.document import Document, Insertion
 from bridging_plugin.errors import warn
 from bridging_plugin.explicit.insertions import apply
-from bridging_plugin.formats.jsonl import write_line
+from bridging_plugin.formats.jsonl import spare_key, write_line
 
 
 def write(
@@ -25,9 +25,8 @@ def write(
         text = apply(document.text, insertions)
         if as_json:
             record = {"id": document.id, "text": text, "insertions": _records(insertions)}
-            others = {key: value for key, value in document.extra.items() if key not in record}
-            if len(others) < len(document.extra):
-                warn("its own key 'insertions' is replaced", document.place, loss=True)
+            own = document.extra
+            others = {spare_key(key, own) if key in record else key: own[key] for key in own}
             write_line(document, record | others, stream)
         else:
             stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))

@@ -53,10 +53,15 @@ def _with_text_from(key: str, value: dict[str, Any], record: Record) -> dict[str
     if not isinstance(value.get(key), str):
         found = ", ".join(repr(k) for k in value if isinstance(value[k], str))[:200] or "none"
         raise record.error(f"--column {key!r} is no key with a string; this record has {found}")
-    spare = "input_text"
-    while spare in value:
-        spare = f"input_{spare}"
-    return {{key: "text", "text": spare}.get(name, name): own for name, own in value.items()}
+    names = {key: "text", "text": spare_key("text", value)}
+    return {names.get(name, name): own for name, own in value.items()}
+
+
+def spare_key(key: str, record: dict[str, Any]) -> str:
+    """Where a record's own value goes when we need its key."""
+    while key in record:
+        key = f"input_{key}"
+    return key
 
 
 def loads(text: str | bytes) -> Any:

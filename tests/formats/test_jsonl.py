@@ -162,3 +162,11 @@ def test_later_keys_open_whole_whatever_a_stored_file_meant_by_them(own, claimed
     assert document.mentions[0].coreference_score == (0.5 if claimed else None)
     alternatives = [(document.mentions[0], 0.25)] if claimed else None
     assert document.bridging[0].alternatives == alternatives
+
+
+def test_explicit_text_keeps_a_key_of_the_users_that_it_needs():
+    document = Document.from_json({"text": "Hi", "bridging": [], "insertions": 3})
+    stream = io.StringIO()
+    write_documents([document], stream, "explicit", as_json=True)
+    record = json.loads(stream.getvalue())
+    assert (record["insertions"], record["input_insertions"]) == ([], 3)
