@@ -53,7 +53,8 @@ from bridging_plugin.formats.text import tokenize
     ],
 )
 def test_words_and_sentences(written, expected):
-    assert " ¶ ".join(map(" ".join, tokenize(written).sentences)) == expected
+    sentences = tokenize(written, find_markup=True).sentences
+    assert " ¶ ".join(map(" ".join, sentences)) == expected
 
 
 @given(
