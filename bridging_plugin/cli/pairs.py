@@ -66,9 +66,7 @@ def _count(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
     wanted = tuple(arguments.types or ())
 
     def counts(link: BridgingLink) -> bool:
-        is_sure = (
-            link.accepted or link.score is None or link.score >= (arguments.threshold or link.score)
-        )
+        is_sure = arguments.threshold is None or link.reaches(arguments.threshold)
         return is_sure and (not wanted or any(type.startswith(wanted) for type in link.types))
 
     pairs, types, annotated = Pairs(singular, arguments.examples), set[str](), Counter[bool]()

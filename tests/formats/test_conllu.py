@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from bridging_plugin.document import BridgingLink, Document, Mention
-from bridging_plugin.errors import BridgingWarning, InputError, LossWarning
+from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
+from bridging_plugin.formats.losses import AnnotationLossWarning
 
 
 def written(*documents):
@@ -105,7 +106,7 @@ def test_what_corefud_forbids_is_reported():
         "conllu cannot hold a mention across sentences",
         "conllu cannot hold links within one entity",
     ]
-    assert [warning.category for warning in caught] == [BridgingWarning, LossWarning]
+    assert [warning.category for warning in caught] == [BridgingWarning, AnnotationLossWarning]
     assert re.findall(r"Bridge=[^|]*", output) == ["Bridge=d1.1<d1.0"]
 
 
