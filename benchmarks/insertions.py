@@ -17,7 +17,7 @@ recall the share that get a right one. The wording around the name is not judged
 import argparse
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bridging_plugin.document import Document, Mention
@@ -49,30 +49,33 @@ def answers(gold: Document) -> dict[str, dict[Extent, list[list[Mention]]]]:
     return {"pronoun": {m.extent: [cluster_of[m.extent]] for m in pronouns}, "bridging": anaphors}
 
 
-def judge(gold: Document, predicted: Document, original: Document) -> Iterator[tuple[str, Outcome]]:
+class Judge:
     """`predicted` is `original` on the gold document's tokens, with its mentions in order."""
-    matching, wanted = Matching(gold, predicted, ScoreSettings(match="head")), answers(gold)
-    pairs = zip(original.mentions, predicted.mentions, strict=True)
-    in_gold = {id(own): matching.in_gold(moved.extent) for own, moved in pairs}
-    names, gold_names = Names(original), Names(gold)
-    for insertion in original.insertions(pronoun_threshold=0, link_threshold=0):
-        entities = wanted[insertion.kind].get(in_gold[id(insertion.mention)], [])
-        source = in_gold.get(id(insertion.source))
+
+    def __init__(self, gold: Document, predicted: Document, original: Document) -> None:
+        self.wanted = answers(gold)
+        matching = Matching(gold, predicted, ScoreSettings(match="head"))
+        pairs = zip(original.mentions, predicted.mentions, strict=True)
+        self._in_gold = {id(own): matching.in_gold(moved.extent) for own, moved in pairs}
+        self._names, self._gold_names = Names(original), Names(gold)
+
+    def outcome(self, kind: str, mention: Mention, source: Mention | None, score: float) -> Outcome:
+        entities = self.wanted[kind].get(self._in_gold[id(mention)], [])
         mentions = [mention for entity in entities for mention in entity]
-        by_source = any(mention.extent == source for mention in mentions)
-        name = insertion.source and bare(names.of_mention(insertion.source))
-        right = by_source or any(bare(gold_names.of_mention(m)) == name for m in mentions)
-        yield insertion.kind, Outcome(insertion.score, bool(entities), right, by_source)
+        by_source = any(mention.extent == self._in_gold.get(id(source)) for mention in mentions)
+        name = source and bare(self._names.of_mention(source))
+        right = by_source or any(bare(self._gold_names.of_mention(m)) == name for m in mentions)
+        return Outcome(score, bool(entities), right, by_source)
 
 
 def bare(name: Name) -> str:
     return "".join(re.sub("^(an?|the) ", "", name.text.lower()).split())
 
 
-def report(kind: str, outcomes: list[Outcome], total: int) -> None:
+def report(kind: str, outcomes: list[Outcome], total: int, grid: list[float]) -> None:
     print(f"\n{kind}: {total:,} in gold")
     print("threshold  insertions  precision  by source  coverage  recall")
-    for threshold in sorted({*GRID, DEFAULTS[kind]}):
+    for threshold in sorted({*grid, DEFAULTS[kind]}):
         if made := [outcome for outcome in outcomes if outcome.score >= threshold]:
             right, covered = sum(o.right for o in made), sum(o.on_gold for o in made)
             print(
@@ -84,20 +87,25 @@ def report(kind: str, outcomes: list[Outcome], total: int) -> None:
             )
 
 
+def measure(golds: Iterable[Document], system: Iterable[Document], grid: list[float]) -> None:
+    originals = {document.id: document for document in system}
+    outcomes, totals = defaultdict(list), dict.fromkeys(DEFAULTS, 0)
+    for gold, predicted in pair_documents(golds, originals.values()):
+        judge = Judge(gold, predicted, originals[gold.id])
+        for kind, wanted in judge.wanted.items():
+            totals[kind] += len(wanted)
+        for own in originals[gold.id].insertions(pronoun_threshold=0, link_threshold=0):
+            outcomes[own.kind].append(judge.outcome(own.kind, own.mention, own.source, own.score))
+    for kind, total in totals.items():
+        report(kind, outcomes[kind], total, grid)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("gold")
     parser.add_argument("predicted")
     arguments = parser.parse_args()
-    originals = {document.id: document for document in read_documents(arguments.predicted)}
-    outcomes, totals = defaultdict(list), dict.fromkeys(DEFAULTS, 0)
-    for gold, predicted in pair_documents(read_documents(arguments.gold), originals.values()):
-        for kind, wanted in answers(gold).items():
-            totals[kind] += len(wanted)
-        for kind, outcome in judge(gold, predicted, originals[gold.id]):
-            outcomes[kind].append(outcome)
-    for kind, total in totals.items():
-        report(kind, outcomes[kind], total)
+    measure(read_documents(arguments.gold), read_documents(arguments.predicted), GRID)
 
 
 if __name__ == "__main__":

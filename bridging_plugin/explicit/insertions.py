@@ -1,7 +1,6 @@
 """What to put into a text so that its pronouns and bridging anaphors can be read alone."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -17,9 +16,6 @@ from bridging_plugin.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 # From `benchmarks/insertions.py`.
 PRONOUN_THRESHOLD = 0.7
 LINK_THRESHOLD = 0.5
-
-FAR = 0.7
-"""The discount on a link to an entity that was last mentioned before the previous sentence."""
 
 _THE_PRESENT = lexicon.listed("today now tonight")
 _IDIOMS = lexicon.listed("home work school bed town")  # "She went home."
@@ -145,6 +141,7 @@ class Writer:
         return Insertion(place, place, text, "bridging", referent.score, anaphor, name.mention)
 
     def _antecedent(self, link: BridgingLink) -> Referent | None:
+        """Its score is the link's, unless the name is less sure than that."""
         score = 1.0 if link.score is None else link.score
         if link.antecedent is None:
             name = self._names.of_antecedent(link)
@@ -158,13 +155,7 @@ class Writer:
             types = {entity_type(link.anaphor), entity_type(referent.name.mention)} - {None}
             if len(types) > 1 and "".join(link.types[:1]).startswith(("comparison", "set")):
                 return None  # Only things of one kind are compared, or make a set.
-            score *= FAR if self._is_far(link.antecedent, link.anaphor) else 1
-        return Referent(referent.name, score * referent.score)
-
-    def _is_far(self, antecedent: Mention, anaphor: Mention) -> bool:
-        cluster, sentence = self._names.cluster(antecedent), self._document.sentence_of_token
-        earlier = bisect_left(cluster, anaphor.start, key=lambda mention: mention.start)
-        return sentence[anaphor.start] - sentence[cluster[max(earlier - 1, 0)].start] > 1
+        return Referent(referent.name, min(score, referent.score))
 
     def _after(self, token: int) -> int:
         """The character after a token, and after any markup that closes there, as in `**mast**`."""

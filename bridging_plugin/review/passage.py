@@ -150,8 +150,9 @@ class _Lines:
             return _name(option.name.text) + " (context)" * (option.context_entity is not None)
         own = self._questions.names.of_mention(option.mention)
         text = _name(own.text)
-        if own.kind >= Kind.VAGUE and option.name.kind < own.kind:
-            text += f" = {_name(option.name.text)}"
+        whole = self._questions.names.of_entity(option.mention)
+        if whole.kind < min(own.kind, Kind.CLAUSE) and whole.noun not in own.text:
+            text += f" = {_name(whole.text)}"
         place = self.of(option.mention.start)
         return text if place == line else f"{text} ({place + 1})"
 

@@ -21,7 +21,7 @@ from bridging_plugin.review.questions import ASK_BELOW, Questions
 from bridging_plugin.review.revision import Outcome, Revision
 from bridging_plugin.review.scores import THRESHOLD
 
-JOBS, TIMEOUT, RETRIES = 4, 120, 4
+JOBS, TIMEOUT, RETRIES = 4, 300, 4
 
 _LONGEST_GUIDELINES = 100_000  # In characters.
 _MOST_FAILURES_IN_A_ROW = 10
@@ -153,7 +153,7 @@ class Reviewer:
                     future.cancel()
 
     def _ask(self, passage: Passage) -> Future[Answers]:
-        earlier, file = self.cached(passage), self._file(passage)
+        earlier = self.cached(passage)
         if earlier.settle(passage):
             known: Future[Answers] = Future()
             known.set_result(earlier)
@@ -162,7 +162,10 @@ class Reviewer:
         def keep(reply: Reply) -> Answers:
             answers = earlier.updated(passage, reply)
             if answers.choices or answers.settle(passage):
-                write_whole(file, answers.model_dump_json().encode())
+                try:
+                    write_whole(self._file(passage), answers.model_dump_json().encode())
+                except OSError as error:
+                    warn(f"answers are not cached ({error.strerror}); set BRIDGING_CACHE")
             return answers
 
         return self._endpoint.submit(self._request(passage), keep)

@@ -3,6 +3,10 @@
 import json
 
 from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.review.answers import Answers, Reply
+from bridging_plugin.review.passage import passages
+from bridging_plugin.review.questions import Questions
+from bridging_plugin.review.revision import Revision
 
 SENTENCES = ["Ana bought a boat .", "She sailed it to a harbour .", "The mast hit the quay ."]
 
@@ -46,6 +50,17 @@ def with_unsure_it():
 
 def reply(*entries):
     return json.dumps({"answers": entries})
+
+
+def only_passage(document):
+    (passage,) = passages(Questions(document))
+    return passage
+
+
+def reviewed(document, *entries, threshold=0.2, name="judge"):
+    questions = Questions(document)
+    answered = [(p, Answers().updated(p, Reply(reply(*entries)))) for p in passages(questions)]
+    return Revision(questions, answered, name).document(threshold)
 
 
 def save(file, *documents):

@@ -227,6 +227,13 @@ def test_a_bad_answer_costs_only_its_own_question(server, capsys):
     assert [link.chosen_by or link.confirmed_by for link in output().bridging] == ["judge"] * 2
 
 
+def test_answers_are_used_where_they_cannot_be_cached(server, capsys):
+    Path("cache").write_text("A file is in the way.")
+    assert review(server.url) == 0
+    assert links_of(output())[0] == ("The mast", "it")
+    assert "answers are not cached" in capsys.readouterr().err
+
+
 def test_white_space_cannot_outlast_the_timeout(server):
     server.replies = [DRIP]
     reviewer = Reviewer(server.url, "judge", timeout=0.2, retries=0)
