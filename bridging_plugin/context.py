@@ -79,6 +79,7 @@ def with_opening(document: Document, opening: Document) -> Document:
         mentions,
         speakers=None if document.speakers is None else unspoken + document.speakers,
         place=document.place,
+        context=document.context,
         markup=[_shifted(span, len(text)) for span in document.markup],
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,14 +13,24 @@ from bridging_plugin.document import Alternative, BridgingLink, Document, Mentio
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.network.statuses import consistent_statuses
+from bridging_plugin.outline import headings
 from bridging_plugin.settings import Labels
-from bridging_plugin.systems.cascade.decoding import coreference_scores, decode_links
+from bridging_plugin.systems.cascade.decoding import (
+    Choices,
+    by_anaphor,
+    coreference_scores,
+    decode_links,
+)
 from bridging_plugin.systems.cascade.memory import Memory
 from bridging_plugin.systems.cascade.network import CascadeNetwork
 from bridging_plugin.systems.cascade.passages import passages
 from bridging_plugin.systems.cascade.settings import CascadeSettings
 from bridging_plugin.systems.cascade.stages import Analysis
+from bridging_plugin.systems.cascade.topic import Topics
 from bridging_plugin.systems.cascade.training import batch_loss
+
+# Where `predict` leaves them in `Document.extra`. No file's key is this very object.
+_HEADINGS: Any = object()
 
 
 class Draft(NamedTuple):
@@ -51,18 +61,37 @@ class CascadeAnnotator(Annotator):
             found = self.annotate([gold.unannotated(keep_mentions=False) for gold in documents])
         return batch_loss(self.network, self.labels, documents, found)
 
+    def predict(self, documents: Sequence[Document]) -> list[Document]:
+        """The plain spelling that `annotate` gets has no markup, so the headings go beside it."""
+        if not self.settings.decoding.topic:
+            return super().predict(documents)
+        results = super().predict(
+            [
+                replace(d, extra=d.extra | {_HEADINGS: headings(d)}) if d.markup else d
+                for d in documents
+            ]
+        )
+        for result in results:
+            result.extra.pop(_HEADINGS, None)
+        return results
+
     @torch.no_grad()
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
         """Either all documents have mentions or none has."""
         network, memory = self.network, Memory(self.settings, documents)
-        drafts = [Draft([], [], {}) for _ in documents]
+        drafts, topics = [Draft([], [], {}) for _ in documents], None
+        if self.settings.decoding.topic:
+            outlines = [
+                d.extra[_HEADINGS] if _HEADINGS in d.extra else headings(d) for d in documents
+            ]
+            topics = Topics(network, documents, outlines)
         for passage in passages(documents, network.device):
             reading = network.read(passage)
             spans, chances = (
                 network.detect(reading) if passage.finds_mentions else (passage.given_spans(), None)
             )
             if len(spans.starts):
-                self._extend(drafts, network(reading, spans, memory, chances))
+                self._extend(drafts, network(reading, spans, memory, chances), topics)
         return list(map(_finish, documents, drafts))
 
     def keep_alternatives(self, count: int) -> None:
@@ -70,34 +99,31 @@ class CascadeAnnotator(Annotator):
             raise BridgingError(f"cannot keep {count} alternatives")
         self._alternatives = count
 
-    def _extend(self, drafts: list[Draft], analysis: Analysis) -> None:
+    def _extend(self, drafts: list[Draft], analysis: Analysis, topics: Topics | None) -> None:
         decoding, found = self.settings.decoding, analysis.mentions
-        links = decode_links(decoding, analysis, self._alternatives)
-        by_anaphor = {row: rest for row, *rest in zip(*(c.tolist() for c in links), strict=True)}
         scores = coreference_scores(decoding.coreference_calibration, analysis)
         columns = (found.documents, found.starts, found.ends, analysis.entities.ids, scores)
-        labels = (self._statuses(analysis, links.anaphors), self._attributes(analysis))
-        rows = zip(*(column.tolist() for column in columns), *labels, strict=True)
-        added = []
-        for row, (number, start, end, entity, score, status, attributes) in enumerate(rows):
-            draft = drafts[number]
+        rows = zip(*(c.tolist() for c in columns), self._attributes(analysis), strict=True)
+        owners, added = [], []
+        for number, start, end, entity, score, attributes in rows:
+            owners.append(draft := drafts[number])
             entity = draft.entity_numbers.setdefault(entity, len(draft.entity_numbers))
-            mention = Mention(start, end, entity, status, attributes=attributes)
-            mention.coreference_score = round(score, 4)
-            if row in by_anaphor:
-                draft.links.append(self._link(mention, draft.mentions, *by_anaphor[row]))
+            added.append(Mention(start, end, entity, attributes=attributes))
+            added[-1].coreference_score = round(score, 4)
+        if topics is None:
+            links = by_anaphor(decode_links(decoding, analysis, self._alternatives))
+        else:
+            links = topics.links(decoding, analysis, added, self._alternatives)
+        statuses = self._statuses(analysis, found.starts.new_tensor(list(links)))
+        for row, (draft, mention) in enumerate(zip(owners, added, strict=True)):
+            mention.status = statuses[row]
+            if row in links:
+                draft.links.append(self._link(mention, draft.mentions, links[row]))
             draft.mentions.append(mention)
-            added.append(mention)
         self.network.heads.annotate(analysis.vectors.vectors.flatten(1), added)
 
-    def _link(
-        self,
-        anaphor: Mention,
-        earlier: list[Mention],
-        distances: list[int],
-        scores: list[float],
-        types: list[float],
-    ) -> BridgingLink:
+    def _link(self, anaphor: Mention, earlier: list[Mention], choices: Choices) -> BridgingLink:
+        distances, scores, types = choices
         (antecedent, score), *others = (
             Alternative(earlier[-distance], round(own, 6))
             for distance, own in zip(distances, scores, strict=True)

@@ -25,6 +25,19 @@ class Links(NamedTuple):
     """(links, link types) probabilities."""
 
 
+class Choices(NamedTuple):
+    """One row of `Links`."""
+
+    distances: list[int]
+    scores: list[float]
+    types: list[float]
+
+
+def by_anaphor(links: Links) -> dict[int, Choices]:
+    rows = zip(*(column.tolist() for column in links), strict=True)
+    return {anaphor: Choices(*rest) for anaphor, *rest in rows}
+
+
 def decode_links(settings: LinkSettings, analysis: Analysis, alternatives: int = 0) -> Links:
     """Link each anaphor to the candidate that makes the link likeliest to be right.
 

@@ -91,7 +91,7 @@ class CascadeNetwork(OnEncoder):
         classes = self._classify(vectors, pairs, coreference)
         new_entities = self._chain(new_mentions, coreference, classes, memory)
         known = (mentions, vectors, memory.extend(new_entities))
-        antecedents = self._rank(*known, pairs, classes.screen, also_rank)
+        antecedents = self.rank(*known, pairs, classes.screen, also_rank)
         return Analysis(new_mentions, new_vectors, coreference, new_entities, classes, antecedents)
 
     def _represent(
@@ -128,15 +128,16 @@ class CascadeNetwork(OnEncoder):
         chances = coreference.fine.softmax(2).mean(0)
         return memory.chains.extend(chances, new.documents, new.sentences, cues)
 
-    def _rank(
+    def rank(
         self,
         mentions: Mentions,
         vectors: Vectors,
         entities: Entities,
         pairs: Candidates,
         screen: Tensor,
-        also_rank: Tensor | None,
+        also_rank: Tensor | None = None,
     ) -> Antecedents:
+        """Score the candidates of each mention that passes the screen."""
         passed = screen.sigmoid().mean(0) > self.settings.screen
         wanted = passed if also_rank is None else passed | also_rank
         anaphors = (wanted & pairs.exists[:, 0]).nonzero()[:, 0]
