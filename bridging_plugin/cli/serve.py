@@ -5,11 +5,12 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 
+from bridging_plugin.cli.review_options import add_review_arguments, make_reviewer
 from bridging_plugin.command_line import at_least
 from bridging_plugin.service.admission import Gate
 from bridging_plugin.service.app import make_app
-from bridging_plugin.service.batching import Batcher
 from bridging_plugin.service.origins import Origins, host_name
+from bridging_plugin.service.reviewing import HurriedReviewer, in_stages, unreviewed
 from bridging_plugin.service.server import address, listen, require_server, serve
 
 WARM_UP = "Ana bought a boat. The mast was cracked."
@@ -48,6 +49,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="while this many requests are unanswered, refuse others with status 503 "
         "(default: %(default)s)",
     )
+    parser.add_argument(
+        "--review-timeout",
+        type=at_least(1),
+        default=120,
+        metavar="SECONDS",
+        help="answer a request after this long without the rest of its review "
+        "(default: %(default)s)",
+    )
     model = parser.add_argument_group("the model", "These work as in `bridging predict`.")
     model.add_argument("--model", help="fast (the default), best, or a model.tar.gz")
     model.add_argument("--encoder", metavar="DIR", help="a copy of the model's encoder")
@@ -62,10 +71,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     model.add_argument("--device", help="cpu, cuda or cuda:N")
     model.add_argument("--precision", choices=("float32", "bfloat16"), help="of the encoder")
     model.add_argument("--threads", type=at_least(1), metavar="N", help="CPU threads")
+    add_review_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     require_server()
+    if reviewer := make_reviewer(arguments):
+        reviewer = HurriedReviewer(reviewer, arguments.review_timeout)
     with listen(arguments.host, arguments.port) as listener:
         # PyTorch takes seconds to import, which a port that is taken should not wait for.
         import torch
@@ -74,15 +86,17 @@ def run(arguments: argparse.Namespace) -> int:
 
         if arguments.threads is not None:
             torch.set_num_threads(arguments.threads)
-        options = ("encoder", "threshold", "alternatives", "device", "precision")
-        resolver = Resolver.load(arguments.model, **{o: getattr(arguments, o) for o in options})
-        resolver(WARM_UP)  # This loads the encoder, or says now why it cannot.
+        keys = ("encoder", "threshold", "alternatives", "device", "precision")
+        options = {key: getattr(arguments, key) for key in keys}
+        resolver = Resolver.load(arguments.model, reviewer=reviewer, **options)
+        unreviewed(resolver, [WARM_UP])  # This loads the encoder, or says now why it cannot.
         model = Path(arguments.model or DEFAULT_MODEL).name
         gate = Gate(arguments.max_bytes, arguments.max_queue)
         names = {*arguments.allow_host, host_name(arguments.host)} - {""}
         public = not ip_address(listener.getsockname()[0]).is_loopback
         origins = Origins(names, any_host=public and not arguments.allow_host)
-        app = make_app(model, origins, gate, Batcher(resolver.pipe, TOKENS_PER_BATCH))
+        annotate = in_stages(resolver, TOKENS_PER_BATCH, arguments.max_queue)
+        app = make_app(model, origins, gate, annotate, arguments.review_model)
         sys.stderr.write(f"bridging: serving {model} at {address(listener)} (Ctrl-C stops it)\n")
         serve(app, gate, listener)
     return 0

@@ -24,6 +24,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.errors import BridgingError, each_warning_once, warn
 from bridging_plugin.locations import user_path
 from bridging_plugin.resolver import archive_path
+from bridging_plugin.review.reviewer import unanswered
 
 # Ray retries for ever a shard that kills every worker, until its limit on time without progress.
 # That limit must leave the longest shard time to finish on a slow worker.
@@ -66,7 +67,9 @@ def predict_shards(
                     warn(message)
                 if isinstance(reply.result, BridgingError):
                     raise reply.result
-                output.write(reply.result)
+                output.write(reply.result, provisional=unanswered(reply.outcomes) > 0)
+                if request.reviewer:
+                    request.reviewer.outcomes.update(reply.outcomes)
 
 
 def _for_any_folder(request: Request) -> Request:

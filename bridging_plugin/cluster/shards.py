@@ -91,7 +91,10 @@ class ShardFolder:
             yield
 
     def unfinished(self, shards: Iterable[Shard]) -> Iterator[Shard]:
-        """Those without a file. Exhaust this before `write`: it ends by writing the manifest."""
+        """Those without a file, or with a provisional one.
+
+        Exhaust this before `write`: it ends by writing the manifest.
+        """
         files = set(self._path.glob("part-*"))
         earlier = self._earlier_digests() if files else []
         digests = []
@@ -102,6 +105,8 @@ class ShardFolder:
                 yield shard
             elif earlier[shard.number : shard.number + 1] == digests[-1:]:
                 files.remove(file)
+                if self._mark(shard.number).exists():
+                    yield shard
             else:
                 raise self._refusal(
                     f"other inputs ({file.name} differs, at or after {shard.start})"
@@ -111,10 +116,18 @@ class ShardFolder:
         manifest = {"settings": self._settings, "shards": digests}
         write_whole(self._path / _MANIFEST, json.dumps(manifest, indent=1).encode())
 
-    def write(self, shard: Shard) -> None:
+    def write(self, shard: Shard, *, provisional: bool = False) -> None:
+        """A `provisional` shard can be read like any other, but the next run makes it again."""
         stream = io.StringIO()
         write_documents(shard.documents, stream, self._format, **self._options)
+        if provisional:
+            self._mark(shard.number).touch()
         write_whole(self._file(shard.number), stream.getvalue().encode())
+        if not provisional:
+            self._mark(shard.number).unlink(missing_ok=True)
+
+    def _mark(self, number: int) -> Path:
+        return self._path / f".provisional-{number:07}"
 
     def _file(self, number: int) -> Path:
         suffix = next(iter(describe(self._format).suffixes), "")

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import warnings
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from bridging_plugin.cluster.shards import Shard
 from bridging_plugin.errors import BridgingError, BridgingWarning
 from bridging_plugin.registry import include_package
 from bridging_plugin.resolver import Resolver, archive_path
+from bridging_plugin.review.reviewer import Reviewer
+from bridging_plugin.review.revision import Outcome
 from bridging_plugin.version import VERSION
 
 COLUMN = "packed"
@@ -34,6 +37,8 @@ class Request:
     packages: tuple[str, ...] = ()
     """Those of `--include-package`, which each worker imports too."""
     alternatives: int = 0
+    reviewer: Reviewer | None = None
+    """Each worker takes the key from its own environment, since Ray logs what is passed on."""
 
     def settings(self) -> dict[str, Any]:
         """All that shapes the results. An encoder's copy is checked against the model's own."""
@@ -52,6 +57,7 @@ class Request:
             "precision": self.precision,
             "alternatives": self.alternatives or None,
             "gold mentions": self.gold_mentions,
+            "review": self.reviewer and repr(self.reviewer),
         }
 
 
@@ -60,6 +66,8 @@ class Reply(NamedTuple):
 
     result: Shard | BridgingError
     warnings: list[str]
+    outcomes: Counter[Outcome]
+    """Of the shard's review."""
 
 
 def pack(value: Shard | Reply) -> bytes:
@@ -98,10 +106,14 @@ class Worker:
             threshold=request.threshold,
             precision=request.precision,
             alternatives=request.alternatives,
+            reviewer=request.reviewer,
         )
 
     def _reply(self, shard: Shard) -> Reply:
         result: Shard | BridgingError
+        outcomes = Counter[Outcome]()
+        if self._request.reviewer:
+            self._request.reviewer.outcomes = outcomes
         with warnings.catch_warnings(record=True, action="ignore") as caught:
             warnings.simplefilter("always", BridgingWarning)
             try:
@@ -115,4 +127,4 @@ class Worker:
                     f"{shard.start}: a worker failed on the shard that starts here "
                     f"({summary(error)})"
                 )
-        return Reply(result, [str(warning.message) for warning in caught or ()])
+        return Reply(result, [str(warning.message) for warning in caught or ()], outcomes)

@@ -10,7 +10,7 @@ from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.service import page, records
 from bridging_plugin.service.admission import Gate, Refusal
-from bridging_plugin.service.batching import Batcher
+from bridging_plugin.service.batching import Annotate
 from bridging_plugin.service.origins import Origins
 from bridging_plugin.version import VERSION
 
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _REFUSAL_HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
 
-def make_app(model: str, origins: Origins, gate: Gate, batcher: Batcher) -> "FastAPI":
+def make_app(
+    model: str, origins: Origins, gate: Gate, annotate: Annotate, reviewer: str | None = None
+) -> "FastAPI":
     from fastapi import Depends, FastAPI, Request, Response
     from fastapi.responses import HTMLResponse, JSONResponse
     from starlette.requests import ClientDisconnect
@@ -35,7 +37,7 @@ def make_app(model: str, origins: Origins, gate: Gate, batcher: Batcher) -> "Fas
 
     async def answer(write: Callable[[Document], str], media_type: str, body: bytes) -> Response:
         document = await asyncio.wrap_future(clerk.submit(records.read, body))
-        annotated = await batcher.annotate(document)
+        annotated = await annotate(document)
         content = await asyncio.wrap_future(clerk.submit(write, annotated))
         return Response(content, headers=records.headers(annotated), media_type=media_type)
 
@@ -51,7 +53,7 @@ def make_app(model: str, origins: Origins, gate: Gate, batcher: Batcher) -> "Fas
 
     @app.get("/")
     async def front_page() -> Response:
-        return HTMLResponse(page.front(model))
+        return HTMLResponse(page.front(model, reviewer))
 
     @app.post("/")
     async def front_page_result(request: Request) -> Response:

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from bridging_plugin.document import Document
 
+Annotate = Callable[[Document], Awaitable[Document]]
 Pipe = Callable[[list[Document]], Iterable[Document]]
 Answer = asyncio.Future[Document | Exception]
 

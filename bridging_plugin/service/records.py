@@ -11,6 +11,8 @@ from bridging_plugin.errors import InputError
 from bridging_plugin.formats import write_documents
 
 MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html", "explicit": "text/plain"}
+NOT_REVIEWED = "not_reviewed"
+"""The key under which a record says what its review lacks."""
 
 
 def read(body: bytes) -> Document:
@@ -36,9 +38,14 @@ def writer(query: Mapping[str, str]) -> tuple[Callable[[Document], str], str]:
 
 def headers(document: Document) -> dict[str, str]:
     """What a client must know even if the answer's format has no place for it."""
-    notes = {"Bridging-Not-Annotated": document.not_annotated}
+    notes = {
+        "Bridging-Not-Annotated": document.not_annotated,
+        "Bridging-Not-Reviewed": document.extra.get(NOT_REVIEWED),
+    }
     safe = f" {punctuation}".replace("%", "")
-    return {name: quote(note.strip(), safe) for name, note in notes.items() if note}
+    return {
+        name: quote(note.strip(), safe) for name, note in notes.items() if isinstance(note, str)
+    }
 
 
 def _write(format: str, document: Document) -> str:

@@ -32,7 +32,8 @@ _register(force=False)
 @Language.factory(
     "bridging",
     default_config=dict.fromkeys(
-        ("model", "encoder", "device", "threshold", "precision", "alternatives", "context")
+        ("model", "encoder", "device", "threshold", "precision", "alternatives", "language")
+        + ("context", "review")
     ),
     assigns=["doc.spans", "doc._.bridging", "doc._.bridging_document"],
 )
@@ -46,13 +47,22 @@ def make_component(
     precision: str | None = None,
     alternatives: int | None = None,
     context: str | None = None,
+    language: str | None = None,
+    review: Any = None,
 ) -> Pipe:
-    """The settings are those of `Resolver.load`, and the context of a `Doc` that has none."""
+    """The settings are those of `Resolver.load`, the context of a `Doc` that has none, and the
+    arguments of a `Reviewer`. spaCy would quote `review`, key and all, if it had a type to fail."""
     from bridging_plugin.spacy_component.component import BridgingComponent
-    from bridging_plugin.spacy_component.model import PortableModel
+    from bridging_plugin.spacy_component.model import PortableModel, make_reviewer
 
     _register(force=True)
-    options = {"encoder": encoder, "device": device, "threshold": threshold, "precision": precision}
-    options["alternatives"] = alternatives
+    options: dict[str, Any] = {
+        "encoder": encoder,
+        "device": device,
+        "threshold": threshold,
+        "precision": precision,
+    }
+    options |= {"alternatives": alternatives, "language": language}
+    options["reviewer"] = None if review is None else make_reviewer(review)
     given = {key: value for key, value in options.items() if value is not None}
     return BridgingComponent(name, PortableModel(model, **given), context)

@@ -8,7 +8,7 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from bridging_plugin.errors import BridgingError
+from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.spacy_component.annotations import set_annotations
 from bridging_plugin.spacy_component.model import PortableModel
 from bridging_plugin.spacy_component.tokens import to_document, words_of
@@ -28,7 +28,6 @@ class BridgingComponent(Pipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
-            self._model.resolver()  # A wrong setting is no document's fault, so no handler's case.
             yield from self._survivors(docs)
 
     def _survivors(self, docs: Sequence[Doc]) -> Iterable[Doc]:
@@ -36,6 +35,8 @@ class BridgingComponent(Pipe):
         try:
             self._annotate(docs)
         except Exception as error:
+            if isinstance(error, BridgingError) and not isinstance(error, InputError):
+                raise  # No document is at fault if the model cannot load, or its reviewer is down.
             if len(docs) == 1:  # spaCy's default handler raises the error again.
                 self.get_error_handler()(self.name, self, docs, error)
                 return []

@@ -1,15 +1,37 @@
 """A model that can follow its pipeline to disk and to other processes."""
 
+import inspect
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import torch
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.resolver import Resolver, archive_path
+from bridging_plugin.review.endpoint import KEY_VARIABLE
+from bridging_plugin.review.reviewer import Reviewer
+
+_SECRET = re.compile(r"key|token|secret|passw|auth|^sig|^code$", re.IGNORECASE)
+
+
+def make_reviewer(settings: Any) -> Reviewer:
+    """From the config's `review`. spaCy saves the config, so it may hold no key."""
+    known = inspect.signature(Reviewer).parameters.keys() - {"key"}
+    if not isinstance(settings, dict) or not {"url", "model"} <= settings.keys():
+        raise BridgingError('`review` needs both an address and a model: {"url": …, "model": …}')
+    url = urlsplit(str(settings["url"]))
+    if "key" in settings or "@" in url.netloc or any(map(_SECRET.search, parse_qs(url.query))):
+        raise BridgingError(
+            f"`review` holds a key, which spaCy would save: put it in {KEY_VARIABLE}"
+        )
+    if unknown := settings.keys() - known:
+        raise BridgingError(f"`review` has no {min(unknown)!r}; it has {', '.join(sorted(known))}")
+    return Reviewer(**settings)
 
 
 class PortableModel:
@@ -60,9 +82,7 @@ class PortableModel:
             copy = Path(folder, "model.tar.gz")
             copy.write_bytes(self.archive)
             try:
-                resolver = Resolver.load(copy, **self._options)
-                resolver("Rain")  # This loads the encoder, so no document is blamed for its lack.
-                return resolver
+                return Resolver.load(copy, **self._options)
             except BridgingError as error:
                 message = str(error).replace(str(copy), self._origin)
                 raise BridgingError(message) from error.__cause__

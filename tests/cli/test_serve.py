@@ -29,6 +29,7 @@ def test_concurrent_clients_get_what_python_gives_and_ctrl_c_stops_it_quietly(fi
     options = {"encoder": RELEASE / "encoder", "threshold": 0, "alternatives": 2, "device": "cpu"}
     command = [sys.executable, "-c", MAIN, "serve", "--port=0", f"--model={model}", "--threads=1"]
     command += [f"--{name}={value}" for name, value in options.items()]
+    command += ["--allow-host=https://Links.example/"]
     texts = [document.text for document in read_documents(fixtures / "gumbridge/dev")] * 3 + [""]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=ROOT) as server:
         try:
@@ -40,6 +41,9 @@ def test_concurrent_clients_get_what_python_gives_and_ctrl_c_stops_it_quietly(fi
             with client, ThreadPoolExecutor(8) as clients:
                 answers = clients.map(lambda t: client.post("/predict", json={"text": t}), texts)
                 found = [Document.from_json(answer.content) for answer in answers]
+                foreign = client.get("/health", headers={"host": "evil.example"})
+                named = client.get("/health", headers={"host": "links.example"})
+                assert (foreign.status_code, named.status_code) == (403, 200)
             server.send_signal(signal.SIGINT)
             assert (server.wait(60), server.stderr.read()) == (-signal.SIGINT, "")
         finally:

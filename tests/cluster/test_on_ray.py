@@ -5,13 +5,20 @@ import os
 import secrets
 import signal
 from ipaddress import ip_address
+from pathlib import Path
 
 import pytest
 import torch
 
+from bridging_plugin import Resolver, Reviewer
 from bridging_plugin.cluster import prediction
 from bridging_plugin.cluster.connection import LOCAL, connect
-from bridging_plugin.cluster.worker import Worker
+from bridging_plugin.cluster.worker import Request, Worker
+from bridging_plugin.errors import BridgingWarning
+from bridging_plugin.formats import read_documents
+from bridging_plugin.formats.text import tokenize
+from tests.conftest import ROOT
+from tests.mock_reviewer import KEY, review_server  # noqa: F401
 from tests.training.conftest import small, trained_folders  # noqa: F401
 
 CONFIG = "training_config/ablations/no_pretraining.jsonnet"
@@ -25,6 +32,7 @@ def cluster():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # Or Ray saves one in the home folder.
         patch.setenv("BRIDGING_CORPUS", "arrau")
+        patch.setenv("BRIDGING_REVIEW_KEY", KEY)
         patch.setenv("OMP_NUM_THREADS", "1")
         with connect(LOCAL):
             yield
@@ -70,6 +78,35 @@ def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path,
         link["score"] = pytest.approx(link["score"], abs=1e-4)  # The workers' batches are larger.
     assert len(found) == 14
     assert list(map(json.loads, predict(texts)[1].splitlines())) == found
+
+
+def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(review_server, tmp_path):  # noqa: F811
+    import ray
+
+    v1 = ROOT / "tests/release/v1"
+    model, encoder = str(v1 / "cascade.tar.gz"), str(v1 / "encoder")
+    text = tokenize("Omar rented a cabin with his sister. The door was stuck, so they pushed it.")
+
+    def run():
+        reviewer = Reviewer(review_server.url, "judge", ask_below=1, retries=0)
+        request = Request(model, encoder, "cpu", None, False, reviewer=reviewer)
+        prediction.predict_shards([text], tmp_path, "jsonl", request, address=LOCAL, threads=1)
+        (document,) = read_documents(tmp_path)
+        return reviewer.unanswered, document.bridging
+
+    review_server.status = 500
+    with pytest.warns(BridgingWarning, match="status 500"):
+        unanswered, links = run()
+    plain = Resolver.load(model, encoder=encoder)(text).bridging
+    assert unanswered and [k.anaphor.text for k in links] == [k.anaphor.text for k in plain] != []
+    review_server.status = 200
+    for _ in range(2):
+        unanswered, links = run()
+        assert not unanswered and "judge" in [link.confirmed_by for link in links]
+    assert review_server.keys == [f"Bearer {KEY}"] * 2
+    logs = Path(ray._private.worker._global_node.get_logs_dir_path())
+    files = [file for folder in (tmp_path, logs) for file in folder.rglob("*") if file.is_file()]
+    assert not [file for file in files if KEY.encode() in file.read_bytes()]
 
 
 def test_cross_validation_gives_the_results_of_one_process(

@@ -46,12 +46,17 @@ class Model:
 
 
 class Service:
-    def __init__(self, stack, origins=None, **limits):
+    def __init__(self, stack, origins=None, annotate=None, **limits):
         self.model = Model()
         self.gate = gate = Gate(**{"max_bytes": 100_000, "max_queue": 20} | limits)
         listener = stack.enter_context(listen("127.0.0.1", 0))
         self.url, self.port = address(listener), listener.getsockname()[1]
-        app = make_app("<toy>", origins or Origins(), gate, Batcher(self.model.pipe, tokens=40))
+        app = make_app(
+            "<toy>",
+            origins or Origins(),
+            gate,
+            annotate or Batcher(self.model.pipe, tokens=40).annotate,
+        )
         self.server = make_server(app, gate, log_config=None)
         self.threads = stack.enter_context(ThreadPoolExecutor(30))
         self.running = self.threads.submit(self.server.run, [listener])

@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import shutil
 
 import pytest
@@ -8,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Resolver
+from bridging_plugin.errors import BridgingWarning
 from tests.conftest import ROOT
+from tests.mock_reviewer import KEY, review_server  # noqa: F401
 
 # The tiny model knows these by heart, from `fixtures/gumbridge/dev`.
 CABIN = (
@@ -81,7 +84,6 @@ def test_pipe_hands_the_resolver_whole_batches(nlp, monkeypatch):
         sizes.append(len(documents))
         return pipe(resolver, documents, **options)
 
-    nlp(CABIN)  # Loading makes a call of its own.
     monkeypatch.setattr(Resolver, "pipe", counting)
     docs = list(nlp.pipe(TEXTS, batch_size=3))
     assert sizes == [3, 2]
@@ -162,6 +164,52 @@ def test_ignoring_errors_does_not_hide_a_wrong_setting(tiny_archive):
     nlp.set_error_handler(spacy.util.ignore_error)
     with pytest.raises(BridgingError, match="threshold is 7"):
         list(nlp.pipe(TEXTS))
+
+
+def reviewed(server):
+    v1 = ROOT / "tests/release/v1"
+    review = server and {"url": server.url, "model": "judge", "ask_below": 1, "retries": 0}
+    return pipeline(v1 / "cascade.tar.gz", encoder=str(v1 / "encoder"), review=review)
+
+
+def test_a_saved_pipeline_reviews_and_holds_no_key(review_server, tmp_path):  # noqa: F811
+    nlp = reviewed(review_server)
+    nlp.to_disk(tmp_path)
+    plain = spacy.load(tmp_path, config={"components.bridging.review": None})
+    assert plain(CABIN)._.bridging and not review_server.keys
+    assert "judge" in [link.confirmed_by for link in spacy.load(tmp_path)(CABIN)._.bridging]
+    assert review_server.keys == [f"Bearer {KEY}"]
+    nlp(CABIN)
+    stored = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+    stored += [nlp.to_bytes(), pickle.dumps(nlp.get_pipe("bridging"))]
+    assert not any(KEY.encode() in content for content in stored)
+
+
+def test_a_failed_review_drops_no_link_or_document_in_silence(review_server):  # noqa: F811
+    nlp, review_server.status = reviewed(review_server), 500
+    nlp.set_error_handler(spacy.util.ignore_error)
+    with pytest.warns(BridgingWarning, match="status 500"):
+        (doc,) = nlp.pipe([CABIN])
+    assert links(doc) == links(reviewed(None)(CABIN)) != []
+    review_server.status = 401
+    with pytest.raises(BridgingError, match="check the key"):
+        list(nlp.pipe([CABIN]))
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ({"key": KEY}, "BRIDGING_REVIEW_KEY"),
+        ({"url": f"http://me:{KEY}@127.0.0.1/v1"}, "BRIDGING_REVIEW_KEY"),
+        ({"url": f"http://127.0.0.1/v1?api-version=1&api-key={KEY}"}, "BRIDGING_REVIEW_KEY"),
+        ({"api_key": KEY}, "has no 'api_key'"),
+    ],
+)
+def test_a_key_in_the_config_is_refused_and_not_quoted(more, cause):
+    nlp = spacy.blank("en")
+    with pytest.raises(BridgingError, match=cause) as error:
+        pipeline("fast", nlp, review={"url": "http://127.0.0.1/v1", "model": "judge"} | more)
+    assert KEY not in str(error.value) + nlp.config.to_str()
 
 
 def test_it_works_beside_a_trained_pipeline(tiny_archive):
