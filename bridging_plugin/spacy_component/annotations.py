@@ -157,8 +157,8 @@ def _links(doc: Doc, records: Sequence[Any], shift: int = 0) -> list[Link]:
         if anaphor is None or antecedent is None:
             continue
         link = Link(anaphor, None if first == second else antecedent, list(types), score)
-        # What is stored may end before any of these.
-        link.antecedent_name, others, link.confirmed_by = *later, *(None, (), None)[len(later) :]
+        later += [None, (), None][len(later) :]  # What is stored may end before any of these.
+        link.antecedent_name, others, link.confirmed_by = later
         spans = ((span(start, end, label, first[0]), own) for start, end, label, own in others)
         link.alternatives = [(other, own) for other, own in spans if other is not None]
         links.append(link)
