@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.migrations import implied_settings, migrate
+from bridging_plugin.migrations import migrate, migrate_config
 from bridging_plugin.settings import Labels
 
 STATUS_NAMESPACE = "status_labels"
@@ -46,8 +46,7 @@ def read_archive(path: Path) -> Archive:
         # Only a line feed ends a label, and AllenNLP writes one inside a label as @@NEWLINE@@.
         lines = (file.decode().split("\n")[:-1] for file in files)
         labels = ([line.replace("@@NEWLINE@@", "\n") for line in own] for own in lines)
-        config["model"] |= implied_settings(config)
-        return Archive(config, Labels(*labels), migrate(weights))
+        return Archive(migrate_config(config), Labels(*labels), migrate(weights))
     except pickle.UnpicklingError:
         raise BridgingError(f"{path}: refused, because its weights hold pickled objects") from None
     except (tarfile.TarError, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:

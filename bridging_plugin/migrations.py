@@ -1,7 +1,6 @@
 """An earlier archive as today's code reads it: its weights' names, and what it left unsaid."""
 
 import re
-from collections.abc import Mapping
 from typing import Any, TypeVar
 
 Weights = TypeVar("Weights", bound=dict)
@@ -24,15 +23,18 @@ def migrate(weights: Weights) -> Weights:
     return weights
 
 
-def implied_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The entries of an archive's `model` block that its release did not record."""
-    block, reader = config["model"], config.get("dataset_reader")
-    implied: dict[str, Any] = {}
+def migrate_config(config: dict[str, Any]) -> dict[str, Any]:
+    """Change in place what an archive before version 3 left unsaid, or says in other words."""
+    block = config["model"]
     if block.get("format_version") not in (1, 2):
-        return {}
-    kind = reader.get("type") if isinstance(reader, dict) else reader
-    if kind == "gumbridge" and block.get("language") is None:
-        implied["language"] = "en"
+        return config
+    for key in ("dataset_reader", "validation_dataset_reader"):
+        reader = config.get(key)
+        reader = reader if isinstance(reader, dict) else {"type": reader}
+        if reader.get("type") == "gumbridge":
+            reader.pop("invented", None)  # Texts that were added for training alone.
+            if key == "dataset_reader" and block.get("language") is None:
+                block["language"] = "en"
     if isinstance(encoder := block.get("encoder"), dict) and encoder.get("lower_case") is None:
-        implied["encoder"] = encoder | {"lower_case": "tokenizer"}
-    return implied
+        encoder["lower_case"] = "tokenizer"
+    return config

@@ -18,6 +18,7 @@ from allennlp.models import Model, archival
 
 _archive_model = archival.archive_model
 _load_model = archival._load_model
+_load_readers = archival._load_dataset_readers
 
 FITTED = "fitted.json"
 """In a run's folder: settings that the run fitted or found in its data, for the archive's model."""
@@ -28,6 +29,7 @@ _REMEDY = "Copy it again, or make it again with `allennlp train`"
 def patch() -> None:
     archival.extracted_archive = _extracted_archive
     archival._load_model = _load_model_or_explain
+    archival._load_dataset_readers = _load_todays_readers
     archival.archive_model = _portable_archive
 
 
@@ -56,6 +58,18 @@ def _extracted_archive(path: str, cleanup: bool = True) -> Iterator[str]:
             rmtree(folder, ignore_errors=True)
 
 
+def _load_todays_readers(config: Any, serialization_dir: str) -> Any:
+    """An archive opens only if its readers can be built, though their keys may have changed."""
+    model_class = _model_class(config.get("model"))
+    if hasattr(model_class, "opened_config"):
+        config = model_class.opened_config(config)
+    return _load_readers(config, serialization_dir)
+
+
+def _model_class(block: Any) -> Any:
+    return Model.resolve_class_name(block if isinstance(block, str) else block["type"])[0]
+
+
 def _load_model_or_explain(*arguments: Any) -> Model:
     try:
         return _load_model(*arguments)
@@ -76,9 +90,7 @@ def _portable_archive(serialization_dir: str, *arguments: Any, **options: Any) -
     with tarfile.open(path) as source:
         config = json.loads(_content(source, archival.CONFIG_NAME))
         block = config["model"]
-        model_class, _ = Model.resolve_class_name(
-            block if isinstance(block, str) else block["type"]
-        )
+        model_class = _model_class(block)
         if not hasattr(model_class, "archived_block"):
             return str(path)
         block = model_class.archived_block(block)

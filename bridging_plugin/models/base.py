@@ -20,7 +20,7 @@ from bridging_plugin.explicit.language import languages_of, only_in
 from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.migrations import implied_settings, migrate
+from bridging_plugin.migrations import migrate, migrate_config
 from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.hub import cached_commit, portable_name
 from bridging_plugin.runs import as_json
@@ -104,11 +104,14 @@ class AnnotatorModel(Model):
 
     @classmethod
     def _load(cls, config: Params, *arguments: Any, **options: Any) -> "AnnotatorModel":
-        stored = as_json(config)
-        stored["model"] |= implied_settings(stored)
-        model = super()._load(Params(stored), *arguments, **options)
+        model = super()._load(cls.opened_config(config), *arguments, **options)
         model.validates_on_cache = False
         return model
+
+    @classmethod
+    def opened_config(cls, config: Params) -> Params:
+        """An archive's config as this release reads it. `compat.archives` calls this too."""
+        return Params(migrate_config(as_json(config)))
 
     @classmethod
     def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.explicit.language import languages_of, other_language
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.text import tokenize
-from bridging_plugin.migrations import implied_settings
+from bridging_plugin.migrations import migrate_config
 from tests.tiny import cascade_config
 
 BOAT = "Ana bought a boat. The mast was cracked."
@@ -84,7 +84,7 @@ def test_the_languages_of_training_data(texts, expected):
 )
 def test_an_old_archive_is_english_if_its_corpus_is(reader, version, language):
     config = {"dataset_reader": {"type": reader}, "model": {"format_version": version}}
-    assert implied_settings(config).get("language") == language
+    assert migrate_config(config)["model"].get("language") == language
 
 
 @pytest.fixture

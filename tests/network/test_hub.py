@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, LongformerConfig, LongformerModel, PreTrainedTokenizerFast
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.migrations import implied_settings
+from bridging_plugin.migrations import migrate_config
 from bridging_plugin.network.hub import cached_commit, fingerprint, load_transformer
 from bridging_plugin.network.pieces import word_pieces
 from tests.tiny import save_encoder
@@ -80,7 +80,7 @@ def test_a_cased_vocabulary_keeps_its_case_unless_told_otherwise(copy):
     assert (read(), read(lower_case=True)) == (["A"], ["a"])
     # An earlier archive was trained on lower case, and must go on reading it.
     earlier = {"model": {"format_version": 2, "encoder": {}}}
-    assert read(**implied_settings(earlier)["encoder"]) == ["a"]
+    assert read(**migrate_config(earlier)["model"]["encoder"]) == ["a"]
     (copy / "tokenizer_config.json").write_text('{"do_lower_case": true}')
     assert read() == ["a"]
 

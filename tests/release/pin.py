@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -34,21 +35,28 @@ def kinds(folder):
     return sorted(path.name.removesuffix(".tar.gz") for path in folder.glob("*.tar.gz"))
 
 
-def load(folder, name, device="cpu", **options):
+@contextmanager
+def archive(folder, name):
     """A shipped archive is too big to copy, so it comes from git's history."""
     if name not in SHIPPED:
-        encoder = folder.parent / "encoder" if name in NETWORKS else None
-        return Resolver.load(folder / f"{name}.tar.gz", encoder=encoder, device=device, **options)
+        yield folder / f"{name}.tar.gz"
+        return
     blob = f"{COMMITS[folder.name]}:bridging_plugin/pretrained/{name}.tar.gz"
     try:
         shown = subprocess.run(["git", "show", blob], cwd=folder, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         pytest.skip(f"there is no git history with {blob}")
     with tempfile.TemporaryDirectory() as temporary:
-        (archive := Path(temporary, "model.tar.gz")).write_bytes(shown.stdout)
+        (file := Path(temporary, "model.tar.gz")).write_bytes(shown.stdout)
         if name == "best":
-            skip_without_encoder(archive)
-        return Resolver.load(archive, device=device, **options)
+            skip_without_encoder(file)
+        yield file
+
+
+def load(folder, name, device="cpu", **options):
+    encoder = folder.parent / "encoder" if name in NETWORKS else None
+    with archive(folder, name) as file:
+        return Resolver.load(file, encoder=encoder, device=device, **options)
 
 
 def predict(folder, name):

@@ -8,7 +8,7 @@ from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
 from tests.conftest import ROOT
-from tests.release.pin import COMMITS, NETWORKS, SHIPPED, kinds, load, predict
+from tests.release.pin import COMMITS, NETWORKS, SHIPPED, archive, kinds, load, predict
 from tests.release.surface import surface
 
 HERE = ROOT / "tests/release"
@@ -17,6 +17,7 @@ HERE = ROOT / "tests/release"
 MENDED = {
     "DatasetReader gumbridge(invented)": "gone",
     "bridging review --threshold default": 0.2,
+    "bridging review --timeout default": 300,
 }
 
 
@@ -50,11 +51,13 @@ def test_an_archive_predicts_what_it_did(release, name):
     assert_holds(predicted, records(HERE / release / f"{name}.jsonl"), name)
 
 
-@cases(lambda folder: NETWORKS)
+@cases(lambda folder: [*NETWORKS, "fast"])
 def test_allennlp_opens_an_archive_too(release, name, allennlp, tmp_path):
-    folder, overrides = HERE / release, json.dumps({"model.encoder.name": str(HERE / "encoder")})
-    files = (folder / f"{name}.tar.gz", folder / "documents.jsonl")
-    allennlp("predict", *files, "--output-file", tmp_path / "out", "-o", overrides, "--silent")
+    folder, options = HERE / release, ["--output-file", tmp_path / "out", "--silent"]
+    if name in NETWORKS:
+        options += ["-o", json.dumps({"model.encoder.name": str(HERE / "encoder")})]
+    with archive(folder, name) as file:
+        allennlp("predict", file, folder / "documents.jsonl", *options)
     from_tokens = records(folder / f"{name}.jsonl")[-len(records(folder / "documents.jsonl")) :]
     assert_holds(records(tmp_path / "out"), from_tokens, name)
 
