@@ -1,4 +1,4 @@
-"""A document's title and headings: Markdown's, or else short lines that stand alone."""
+"""A document's paragraphs and headings: Markdown's, or else short lines that stand alone."""
 
 import re
 from bisect import bisect_left
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bridging_plugin.document import Document
 
+_BREAK = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _HASHES = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t]+(.*[^#\s])")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*(?![^\r\n])")
@@ -55,6 +56,18 @@ def trails(found: Sequence[Heading]) -> Iterator[list[Heading]]:
     for heading in found:
         trail = [*(above for above in trail if above.level < heading.level), heading]
         yield trail
+
+
+def paragraphs(document: Document, found: Sequence[Heading]) -> list[int]:
+    """Each one's first token, followed by the number of tokens. Each of `headings` is one too.
+
+    Blank lines part them, or in a text that has hardly any, line breaks between sentences.
+    """
+    breaks = {own: len(_BREAK.findall(document.gap(own))) for own in document.sentence_starts[1:-1]}
+    least = 2 if sum(count > 1 for count in breaks.values()) > 1 else 1
+    starts = (start for start, count in breaks.items() if count >= least)
+    edges = (edge for heading in found for edge in (heading.start, heading.end))
+    return [*sorted({0, *starts, *edges}), len(document.tokens)]
 
 
 def _lines(document: Document) -> Iterator[_Line]:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.text import tokenize
-from bridging_plugin.outline import headings, title, trails
+from bridging_plugin.outline import headings, paragraphs, title, trails
 
 MARKDOWN = """# The **K2** Loom #
 
@@ -78,6 +78,19 @@ def test_plain_text_has_short_lines_that_stand_alone(text, expected):
 )
 def test_a_title_opens_the_text_and_has_no_equal(text):
     assert title(headings(tokenize(text))) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Go.\nSit.\n\nEat.\r\n\r\nRest.", [0, 4, 6, 8]),
+        ("Go.\nSit. Eat.\nRest.", [0, 2, 6, 8]),
+        ("Loom\nIt weaves.", [0, 1, 4]),
+    ],
+)
+def test_paragraphs_follow_blank_lines_or_else_lines(text, expected):
+    document = tokenize(text)
+    assert paragraphs(document, headings(document)) == expected
 
 
 @given(st.lists(st.sampled_from(["#", " ", "\n", "\r", "Ab", "1.", "---", ".", ":"])).map("".join))

@@ -7,9 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bridging_plugin.document import Document, Mention
 from bridging_plugin.explicit import words as lexicon
-from bridging_plugin.formats.sentences import BLANK_LINE
 from bridging_plugin.heads import POSTMODIFIER_OPENERS, surface_head
-from bridging_plugin.outline import Heading, title
+from bridging_plugin.outline import Heading, paragraphs, title
 
 # In tokens.
 _STRETCH = 50
@@ -86,7 +85,7 @@ class Subjects(Generic[Row]):
         self._document = document
         self._ahead = headings[::-1]
         self._title = title(headings)
-        self._paragraphs = _paragraphs(document, headings)
+        self._paragraphs = paragraphs(document, headings)
         self._scopes: list[_Scope[Row]] = []
         if document.context is not None:  # It is the first paragraph.
             self._scopes.append(_Scope(document.tokens[: self._paragraphs[1]], 0))
@@ -143,13 +142,3 @@ class Subjects(Generic[Row]):
     def _weight(self, entity: object, here: int) -> float:
         weight, then = self._weights.get(entity, (0.0, here))
         return weight * 0.5 ** ((here - then) / _HALF_LIFE)
-
-
-def _paragraphs(document: Document, headings: list[Heading]) -> list[int]:
-    """Each one's first token, and the end. A text without blank lines has one on each line."""
-    gaps = {start: document.gap(start) for start in document.sentence_starts[1:-1]}
-    starts = [start for start, gap in gaps.items() if BLANK_LINE.search(gap)]
-    if len(starts) < 2:
-        starts += [start for start, gap in gaps.items() if "\n" in gap]
-    edges = (edge for heading in headings for edge in (heading.start, heading.end))
-    return [*sorted({0, *starts, *edges}), len(document.tokens)]
