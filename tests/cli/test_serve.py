@@ -26,7 +26,12 @@ def links(document):
 
 def test_concurrent_clients_get_what_python_gives_and_ctrl_c_stops_it_quietly(fixtures):
     model = RELEASE / "cascade.tar.gz"
-    options = {"encoder": RELEASE / "encoder", "threshold": 0, "alternatives": 2, "device": "cpu"}
+    options = {
+        "encoder": RELEASE.parent / "encoder",
+        "threshold": 0,
+        "alternatives": 2,
+        "device": "cpu",
+    }
     command = [sys.executable, "-c", MAIN, "serve", "--port=0", f"--model={model}", "--threads=1"]
     command += [f"--{name}={value}" for name, value in options.items()]
     command += ["--allow-host=https://Links.example/"]

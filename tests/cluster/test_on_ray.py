@@ -84,7 +84,7 @@ def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(review_se
     import ray
 
     v1 = ROOT / "tests/release/v1"
-    model, encoder = str(v1 / "cascade.tar.gz"), str(v1 / "encoder")
+    model, encoder = str(v1 / "cascade.tar.gz"), str(v1.parent / "encoder")
     text = tokenize("Omar rented a cabin with his sister. The door was stuck, so they pushed it.")
 
     def run():

@@ -13,7 +13,7 @@ TEXT = "Omar rented a cabin with his sister. The door was stuck, so they pushed 
 
 
 def load(reviewer=None):
-    return Resolver.load(V1 / "cascade.tar.gz", encoder=V1 / "encoder", reviewer=reviewer)
+    return Resolver.load(V1 / "cascade.tar.gz", encoder=V1.parent / "encoder", reviewer=reviewer)
 
 
 def links(document):

@@ -169,7 +169,7 @@ def test_ignoring_errors_does_not_hide_a_wrong_setting(tiny_archive):
 def reviewed(server):
     v1 = ROOT / "tests/release/v1"
     review = server and {"url": server.url, "model": "judge", "ask_below": 1, "retries": 0}
-    return pipeline(v1 / "cascade.tar.gz", encoder=str(v1 / "encoder"), review=review)
+    return pipeline(v1 / "cascade.tar.gz", encoder=str(v1.parent / "encoder"), review=review)
 
 
 def test_a_saved_pipeline_reviews_and_holds_no_key(review_server, tmp_path):  # noqa: F811
@@ -223,7 +223,7 @@ def test_it_works_beside_a_trained_pipeline(tiny_archive):
 
 def test_context_and_alternatives_reach_the_model():
     v1 = ROOT / "tests/release/v1"
-    settings = {"encoder": str(v1 / "encoder"), "threshold": 0.0, "alternatives": 1}
+    settings = {"encoder": str(v1.parent / "encoder"), "threshold": 0.0, "alternatives": 1}
     nlp = pipeline(v1 / "cascade.tar.gz", context="a pot", **settings)
     own = nlp.make_doc(CABIN)
     own._.bridging_context = "a kettle"
