@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, TextIO
 
 from tqdm import tqdm
@@ -114,7 +115,7 @@ def run(arguments: argparse.Namespace) -> int:
                 reviewed = reviewer.pipe(documents, threshold=arguments.threshold)
             else:
                 reviewed = _read(documents, arguments, outcomes)
-            hidden = not sys.stderr.isatty() or (stream is sys.stdout and sys.stdout.isatty())
+            hidden = not sys.stderr.isatty() or (not isinstance(stream, Path) and stream.isatty())
             write_documents(tqdm(reviewed, unit=" documents", disable=hidden), stream, format)
         status = report_review(outcomes)
     inputs.report()

@@ -51,7 +51,7 @@ class Answers(BaseModel):
     additions: list[Addition] = []
     failure: Failure = Failure.MISSING
     """What became of the other questions."""
-    cause: str = Field("there is no result for its passage", exclude=True)
+    cause: str = Field(default="there is no result for its passage", exclude=True)
 
     def settle(self, passage: Passage) -> bool:
         """Whether there is no point in asking again."""
