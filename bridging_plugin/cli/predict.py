@@ -109,8 +109,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _predict_on_ray(documents, format, options, arguments)
     inputs.report()
-    is_reviewed_here = arguments.reviewer and arguments.ray is None
-    return report_review(arguments.reviewer.outcomes) if is_reviewed_here else 0
+    return report_review(arguments.reviewer.outcomes) if arguments.reviewer else 0
 
 
 def _usable(
@@ -190,8 +189,6 @@ def _predict_on_ray(
 ) -> None:
     if format == "brat":
         raise BridgingError("brat is not written in shards: write jsonl, and convert that")
-    if arguments.reviewer:
-        raise BridgingError("--ray does not review: run `bridging review` on its shards")
     require_ray()
     if arguments.output in (None, "-"):
         raise BridgingError("--ray writes its results in shards: name a folder for them with -o")
@@ -211,6 +208,7 @@ def _predict_on_ray(
         precision=arguments.precision,
         packages=tuple(arguments.include_package),
         alternatives=arguments.alternatives,
+        reviewer=arguments.reviewer,
     )
     predict_shards(
         documents,
