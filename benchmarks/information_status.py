@@ -19,7 +19,6 @@ from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import (
     bootstrap_intervals,
-    count_by_mention,
     count_document,
     pool,
     randomization_test,
@@ -109,15 +108,9 @@ def print_comparison(experiments: Experiments, names: list[str]) -> None:
         column["Accuracy"] = f"**{percent(scores['is_accuracy'])}**"
         interval = bootstrap_intervals(counts)["is_accuracy"]
         column["95% interval"] = percent(*interval, between=" to ")
-        triples = zip(gold, reference, predicted, strict=True)
-        by_mention = [count_by_mention(*triple, "is_accuracy") for triple in triples]
-        units = {
-            "mention": [[unit for pair in by_mention for unit in pair[side]] for side in (0, 1)],
-            "document": [list(map(count_document, gold, reference)), counts],
-        }
-        for swap, sides in units.items():
-            p_value = randomization_test(*sides, "is_accuracy").p_value
-            column[f"p, swaps per {swap}"] = "" if predicted is reference else f"{p_value:.4f}"
+        before = list(map(count_document, gold, reference))
+        p_value = randomization_test(before, counts, "is_accuracy").p_value
+        column["p, swaps per document"] = "" if predicted is reference else f"{p_value:.4f}"
     rows = ([row, *(columns[name].get(row, "") for name in names)] for row in columns[names[0]])
     print_table(["P / R / F", *names], rows)
 

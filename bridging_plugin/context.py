@@ -80,7 +80,7 @@ def with_opening(document: Document, opening: Document) -> Document:
         speakers=None if document.speakers is None else unspoken + document.speakers,
         place=document.place,
         context=document.context,
-        markup=[_shifted(span, len(text)) for span in document.markup],
+        markup=[*opening.markup, *(_shifted(span, len(text)) for span in document.markup)],
     )
 
 

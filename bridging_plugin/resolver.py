@@ -18,6 +18,7 @@ from bridging_plugin.document import Context, Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.explicit.language import only_in
 from bridging_plugin.explicit.names import add_heads_and_names
+from bridging_plugin.formats.conll.reader import refuse_skeleton
 from bridging_plugin.formats.source import SURROGATE
 from bridging_plugin.formats.text import tokenize
 from bridging_plugin.locations import user_path
@@ -219,6 +220,7 @@ def archive_path(model: str | PathLike[str] | None) -> Path:
 
 def check(document: Document, gold_mentions: bool) -> None:
     """Raise `InputError` for a document that cannot be annotated as asked."""
+    refuse_skeleton(document)
     if len(document.tokens) > MAX_TOKENS:
         cause = f"has {len(document.tokens):,} tokens, and the limit is {MAX_TOKENS:,}: split it"
     elif document.context and len(document.context.text) > MAX_CONTEXT_CHARACTERS:

@@ -40,13 +40,17 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     parser.add_argument(
         "--skip-bad", action="store_true", help="go on after a bad document, and report the count"
     )
-    group = parser.add_argument_group("tables", "--column and --delimiter imply --from csv.")
-    group.add_argument("--column", metavar="NAME", help="the column of texts (default: text)")
+    group = parser.add_argument_group(
+        "tables", "Both --delimiter and, but for JSON, --column imply --from csv."
+    )
+    group.add_argument(
+        "--column", metavar="NAME", help="the column or JSON key of texts (default: text)"
+    )
     group.add_argument(
         "--delimiter",
         metavar="CHAR",
         type=delimiter,
-        help="what separates the cells, such as ';' or tab (default: a comma)",
+        help="what separates the cells, such as ';' or tab (default: by the header)",
     )
     group.add_argument(
         "--encoding",

@@ -184,7 +184,7 @@ class _Header:
             )
         cells = cells + [""] * (width - len(cells))
         id = "" if self._id is None else cells[self._id].strip()
-        document = tokenize(cells[self._text], id or record.default_id, find_markup=True)
+        document = tokenize(cells[self._text], id or record.default_id)
         document.place = record.place()
         others: dict[str, str] = {}
         for index, (name, cell) in enumerate(zip(self.names, cells, strict=False)):

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 from bridging_plugin.document import BridgingLink, Document, Mention, SplitAntecedent
 from bridging_plugin.errors import BridgingWarning, LossWarning
@@ -34,7 +33,7 @@ _INCIDENTAL = frozenset(
     {
         *("the spacing of the text", "the text's markup", "empty sentences"),
         *("lemmas", "dependencies", "parses", "named entities"),
-        *("alternatives", "who chose a link", "who confirmed a link"),
+        *("alternatives", "who chose a link"),
         *("the input's other keys or columns", "input columns that the first document lacks"),
     }
 )
@@ -86,8 +85,6 @@ class Losses:
             self.note(document, "alternatives")
         if any(link.chosen_by for link in document.bridging or ()):
             self.note(document, "who chose a link")
-        if any(link.confirmed_by and link.score is not None for link in document.bridging or ()):
-            self.note(document, "who confirmed a link")
 
     def text_attributes(self, document: Document, mention: Mention) -> dict[str, str]:
         """The mention's attributes whose values are strings."""
@@ -99,13 +96,10 @@ class Losses:
     def relations(
         self, document: Document, written: list[Mention]
     ) -> tuple[list[BridgingLink], list[SplitAntecedent]]:
-        """The links and split antecedents whose mentions are all among those `written`.
-
-        An accepted link goes without its score, so that no threshold can take it afterwards.
-        """
+        """The links and split antecedents whose mentions are all among those `written`."""
         known = set(map(id, written))
         links = [
-            replace(link, score=None) if link.accepted else link
+            link
             for link in document.bridging or ()
             if id(link.anaphor) in known and id(link.antecedent) in known
         ]

@@ -28,7 +28,7 @@ BREAKS: dict[str | None, str] = {"line": "\n", "paragraph": "\n\n", None: ""}
 
 
 def tokenize(
-    text: str, id: str = "text", *, boundaries: Iterable[int] = (), find_markup: bool = False
+    text: str, id: str = "text", *, boundaries: Iterable[int] = (), find_markup: bool = True
 ) -> Document:
     """Split text into sentences and words, the way GUM does. The text itself is kept as given.
 
@@ -106,7 +106,7 @@ def records(source: Source) -> Iterator[Record]:
 
 def parse(record: Record) -> Document:
     try:
-        document = tokenize("".join(record.lines), record.default_id, find_markup=True)
+        document = tokenize("".join(record.lines), record.default_id)
     except InputError as error:
         raise InputError(error.cause, record.file) from None
     document.place = record.file

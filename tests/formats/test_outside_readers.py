@@ -79,7 +79,7 @@ def again(tmp_path):
 
 def linked(*types):
     boat, mast = Mention(0, 1, 0), Mention(1, 2, 1)
-    link = BridgingLink(mast, boat, list(types), confirmed_by=PERSON)
+    link = BridgingLink(mast, boat, list(types), 0.25, confirmed_by=PERSON)
     return Document("d", [["boat", "mast"]], mentions=[boat, mast], bridging=[link])
 
 

@@ -76,7 +76,7 @@ def documents(draw, discontinuous=True):
     types, scores = st.lists(values, max_size=2), st.sampled_from([None, 0.25, -1e-07])
     links = [BridgingLink(*pair, draw(types), draw(scores), rule=draw(optional)) for pair in chosen]
     for link in links:
-        link.confirmed_by = draw(optional) if link.score is None else None
+        link.confirmed_by = draw(optional)
     return Document(
         draw(values),
         sentences,

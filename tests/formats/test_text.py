@@ -53,7 +53,7 @@ from bridging_plugin.formats.text import tokenize
     ],
 )
 def test_words_and_sentences(written, expected):
-    sentences = tokenize(written, find_markup=True).sentences
+    sentences = tokenize(written).sentences
     assert " ¶ ".join(map(" ".join, sentences)) == expected
 
 
