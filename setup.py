@@ -6,7 +6,7 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_py import build_py
 
-HOOK = "import bridging_plugin.compat; bridging_plugin.compat.install()\n"
+HOOK = "import bridging_plugin.patches; bridging_plugin.patches.install()\n"
 
 
 class Build(build_py):

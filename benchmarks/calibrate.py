@@ -16,10 +16,10 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from bridging_plugin.annotator import build
-from bridging_plugin.archive import read_archive
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.annotator import build
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.resolver import Resolver, archive_path
 from bridging_plugin.scoring import ScoreSettings

@@ -9,10 +9,10 @@ import argparse
 from collections import Counter
 from dataclasses import replace
 
-from bridging_plugin.explicit.names import plain_words
-from bridging_plugin.explicit.phrases import guess_head
+from bridging_plugin.answers.names import plain_words
+from bridging_plugin.answers.phrases import guess_head
 from bridging_plugin.formats import read_documents
-from bridging_plugin.heads import find_head, surface_head
+from bridging_plugin.text.heads import find_head, surface_head
 
 RULES = {"shown": "guess_head, which predictions show", "fed": "surface_head, which models read"}
 

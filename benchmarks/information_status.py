@@ -15,8 +15,8 @@ from pathlib import Path
 from allennlp.common.params import parse_overrides
 
 from bridging_plugin import Resolver, runs
+from bridging_plugin.core.files import open_output
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import (
     bootstrap_intervals,
     count_document,

@@ -20,13 +20,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bridging_plugin.document import Document, Mention
-from bridging_plugin.explicit.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
-from bridging_plugin.explicit.names import Name, Names
-from bridging_plugin.explicit.words import THIRD_PERSON
+from bridging_plugin.answers.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
+from bridging_plugin.answers.names import Name, Names
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.matching import Extent, Matching
+from bridging_plugin.text.lexicon import THIRD_PERSON
 
 DEFAULTS = {"pronoun": PRONOUN_THRESHOLD, "bridging": LINK_THRESHOLD}
 GRID = [step / 20 for step in range(20)]

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.anaphors import Verdict, judge_anaphors

@@ -24,7 +24,7 @@ import numpy as np
 
 from bridging_plugin.cli.main import main as bridging
 from bridging_plugin.cli.reports import percent, table
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.threshold import above
 from bridging_plugin.review import scores
@@ -366,7 +366,7 @@ def score(arguments: argparse.Namespace) -> None:
 
 
 def threshold_of_fast() -> float:
-    from bridging_plugin.archive import read_archive  # These import PyTorch.
+    from bridging_plugin.network.archive import read_archive  # These import PyTorch.
     from bridging_plugin.resolver import SHIPPED
 
     return read_archive(SHIPPED["fast"]).config["model"]["decoding"]["threshold"]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import Counts, count_document, summarize

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.formats import read_documents, write_documents
 
 BRIDGING = [sys.executable, "-c", "from bridging_plugin.cli.main import main; exit(main())"]

@@ -14,8 +14,8 @@ from typing import Any
 import torch
 
 from bridging_plugin import Document, Resolver
-from bridging_plugin.archive import read_archive
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.hub import load_transformer
 from bridging_plugin.network.settings import EncoderSettings

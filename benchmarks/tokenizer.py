@@ -11,9 +11,9 @@ import time
 from collections import Counter
 from itertools import pairwise
 
-from bridging_plugin.document import Document, Span
+from bridging_plugin.core.document import Document, Span
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.text import tokenize
+from bridging_plugin.text.tokenizer import tokenize
 
 
 def sentence_spans(document: Document) -> list[Span]:

@@ -11,7 +11,7 @@ from bridging_plugin.version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from bridging_plugin import parts, registry
-    from bridging_plugin.document import BridgingLink, Document, Mention
+    from bridging_plugin.core.document import BridgingLink, Document, Mention
     from bridging_plugin.errors import BridgingError
     from bridging_plugin.resolver import Resolver
     from bridging_plugin.review.reviewer import Reviewer
@@ -29,9 +29,9 @@ __all__ = [
 
 _MODULES = {
     "BridgingError": "errors",
-    "BridgingLink": "document",
-    "Document": "document",
-    "Mention": "document",
+    "BridgingLink": "core.document",
+    "Document": "core.document",
+    "Mention": "core.document",
     "Resolver": "resolver",
     "Reviewer": "review.reviewer",
 }

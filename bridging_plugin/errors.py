@@ -10,7 +10,7 @@ class BridgingError(Exception):
     """Something that the user can mend. Commands print it without a traceback."""
 
     is_user_error = True
-    """How `compat`, which imports nothing of ours, knows these errors."""
+    """How `patches`, which imports nothing of ours, knows these errors."""
 
 
 class InputError(BridgingError, ValueError):

@@ -11,22 +11,21 @@ from typing import Any, SupportsIndex
 
 import torch
 
-from bridging_plugin.annotator import Annotator, build
-from bridging_plugin.archive import read_archive
-from bridging_plugin.context import in_context
-from bridging_plugin.document import Context, Document
+from bridging_plugin.answers.context import in_context
+from bridging_plugin.answers.names import add_heads_and_names
+from bridging_plugin.core.document import Context, Document
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.explicit.language import only_in
-from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.conll.reader import refuse_skeleton
-from bridging_plugin.formats.source import SURROGATE
-from bridging_plugin.formats.text import tokenize
-from bridging_plugin.locations import user_path
+from bridging_plugin.network.annotator import Annotator, build
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.precision import has_bfloat16
 from bridging_plugin.review.questions import ALTERNATIVES
 from bridging_plugin.review.reviewer import Reviewer
 from bridging_plugin.review.scores import THRESHOLD
+from bridging_plugin.text.language import only_in
+from bridging_plugin.text.tokenizer import SURROGATE, tokenize
 
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
 DEFAULT_MODEL = "fast"
@@ -128,7 +127,7 @@ class Resolver:
             annotator.set_threshold(threshold)
         if alternatives:
             annotator.keep_alternatives(alternatives)
-        review = reviewer and _Review(reviewer, annotator, threshold, alternatives)
+        review = None if reviewer is None else _Review(reviewer, annotator, threshold, alternatives)
         try:
             annotator.load_weights(archive.weights)
         except RuntimeError as error:

@@ -19,9 +19,9 @@ from allennlp.common import Params
 from allennlp.data import DatasetReader
 from filelock import FileLock
 
+from bridging_plugin.core.files import cache_folder
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.jsonl import to_json
-from bridging_plugin.locations import cache_folder
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.systems.rules.lexicon import regular_singular

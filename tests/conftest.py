@@ -30,7 +30,7 @@ def skip_without_encoder(archive):
     from huggingface_hub import scan_cache_dir
     from huggingface_hub.errors import CacheNotFound
 
-    from bridging_plugin.archive import read_archive
+    from bridging_plugin.network.archive import read_archive
 
     encoder = read_archive(archive).config["model"]["encoder"]["name"]
     with suppress(CacheNotFound):

@@ -12,11 +12,11 @@ import torch
 from allennlp.models import Model
 
 from bridging_plugin import BridgingError, Resolver, registry
-from bridging_plugin.annotator import build
-from bridging_plugin.archive import read_archive
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.formats import read_documents
 from bridging_plugin.models.cascade import Cascade
-from bridging_plugin.settings import Labels
+from bridging_plugin.network.annotator import build
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.systems.constrained_mtl.settings import BridgingCosts
 from tests.conftest import ROOT
 from tests.test_resolver import links

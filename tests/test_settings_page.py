@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from bridging_plugin.settings import ALLENNLP_KEYS, Settings
+from bridging_plugin.core.settings import ALLENNLP_KEYS, Settings
 from bridging_plugin.systems.cascade.settings import CascadeSettings
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from tests.conftest import ROOT

@@ -7,7 +7,7 @@ from unicodedata import normalize
 import pytest
 
 from bridging_plugin import BridgingError, Resolver
-from bridging_plugin.archive import read_archive
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.resolver import SHIPPED, archive_path
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT, skip_without_encoder

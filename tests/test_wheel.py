@@ -53,7 +53,7 @@ def test_it_has_both_entry_points_and_the_licences(unpacked):
     entry_points.read(metadata / "entry_points.txt")
     assert {group: entry_points[group]["bridging"] for group in entry_points.sections()} == {
         "console_scripts": "bridging_plugin.cli.main:main",
-        "spacy_factories": "bridging_plugin.spacy_component:make_component",
+        "spacy_factories": "bridging_plugin.integrations.spacy_component:make_component",
     }
     names = {file.name for file in files(metadata)}
     assert {"LICENSE", "LICENSE.md", "WORDNET-LICENSE.txt"} <= names

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from queue import Empty, Queue
 from threading import Thread
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 
 PAUSE = 0.02
 """Seconds without a document, after which those that have come are answered."""

@@ -9,7 +9,7 @@ from bridging_plugin.cli.scoring_options import (
     add_sampling_arguments,
     add_scoring_arguments,
 )
-from bridging_plugin.command_line import Report, write_report
+from bridging_plugin.core.arguments import Report, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.scoring import (
     Counts,

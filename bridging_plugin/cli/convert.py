@@ -11,7 +11,7 @@ from bridging_plugin.cli.files import (
     output_format,
 )
 from bridging_plugin.cli.values import score
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import each_warning_once
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bridging_plugin.cli.reports import percent, table
 from bridging_plugin.cli.scoring_options import Paired, add_scoring_arguments
-from bridging_plugin.command_line import Report, at_least, write_report
+from bridging_plugin.core.arguments import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.listing import printable
 from bridging_plugin.formats.registry import format_of_name

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
+from bridging_plugin.answers.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
 from bridging_plugin.cli.values import score
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.explicit.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
 
 _FLAGS = ("insert", "replace", "pronoun_threshold", "link_threshold", "json")
 

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.cli.values import delimiter, encoding
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE
 from bridging_plugin.formats.reading import Reading

@@ -14,8 +14,8 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from bridging_plugin.core.files import text_output
 from bridging_plugin.errors import BridgingError, BridgingWarning
-from bridging_plugin.locations import text_output
 from bridging_plugin.version import VERSION
 
 COMMANDS = {

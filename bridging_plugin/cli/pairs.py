@@ -6,17 +6,17 @@ from collections import Counter
 from pathlib import Path
 from typing import TextIO
 
+from bridging_plugin.answers.pairs import Pair, Pairs
 from bridging_plugin.cli.files import Inputs, add_input_arguments, add_output_path
 from bridging_plugin.cli.overwriting import refuse_to_replace
 from bridging_plugin.cli.values import score
-from bridging_plugin.command_line import at_least
-from bridging_plugin.document import BridgingLink
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.document import BridgingLink
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, warn
-from bridging_plugin.explicit.pairs import Pair, Pairs
 from bridging_plugin.formats.link_table import inert
 from bridging_plugin.formats.listing import printable, shortened
 from bridging_plugin.formats.registry import format_of_name
-from bridging_plugin.locations import open_output
 from bridging_plugin.systems.rules.lexicon import singular
 
 COLUMNS = ("antecedent", "anaphor", "links", "documents", "types")

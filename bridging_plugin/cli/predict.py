@@ -21,14 +21,14 @@ from bridging_plugin.cli.files import (
 )
 from bridging_plugin.cli.overwriting import refuse_to_replace
 from bridging_plugin.cli.review_options import add_review_arguments, make_reviewer, report_review
-from bridging_plugin.cluster.connection import add_ray_argument, require_ray
-from bridging_plugin.command_line import at_least
-from bridging_plugin.document import Context, Document
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.document import Context, Document
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError, each_warning_once
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.csv import cell
-from bridging_plugin.formats.text import tokenize
-from bridging_plugin.locations import user_path
+from bridging_plugin.integrations.cluster.connection import add_ray_argument, require_ray
+from bridging_plugin.text.tokenizer import tokenize
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -196,8 +196,8 @@ def _predict_on_ray(
     for source in arguments.inputs:
         if Path(realpath(folder)).is_relative_to(realpath(user_path(source))):
             raise BridgingError(f"{folder} would be read as part of {source}: give -o another")
-    from bridging_plugin.cluster.prediction import predict_shards
-    from bridging_plugin.cluster.worker import Request
+    from bridging_plugin.integrations.cluster.prediction import predict_shards
+    from bridging_plugin.integrations.cluster.worker import Request
 
     request = Request(
         model=arguments.model,

@@ -20,11 +20,11 @@ from bridging_plugin.cli.files import (
 from bridging_plugin.cli.overwriting import refuse_to_replace
 from bridging_plugin.cli.review_options import not_asked, report_review
 from bridging_plugin.cli.values import score
-from bridging_plugin.command_line import at_least
-from bridging_plugin.document import Document
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output, user_path
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
-from bridging_plugin.locations import open_output, user_path
 from bridging_plugin.review.batch import Results, write_requests
 from bridging_plugin.review.endpoint import KEY_VARIABLE
 from bridging_plugin.review.instructions import request

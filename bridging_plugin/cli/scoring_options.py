@@ -10,12 +10,12 @@ from typing import TextIO
 from bridging_plugin.cli.files import add_output_path
 from bridging_plugin.cli.overwriting import Destination, refuse_to_replace
 from bridging_plugin.cli.values import score
-from bridging_plugin.command_line import at_least
-from bridging_plugin.document import Document
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import READABLE
 from bridging_plugin.formats.reading import Reading
-from bridging_plugin.locations import open_output
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.settings import MATCHES
 

@@ -6,12 +6,12 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from bridging_plugin.cli.review_options import add_review_arguments, make_reviewer
-from bridging_plugin.command_line import at_least
-from bridging_plugin.service.admission import Gate
-from bridging_plugin.service.app import make_app
-from bridging_plugin.service.origins import Origins, host_name
-from bridging_plugin.service.reviewing import HurriedReviewer, in_stages, unreviewed
-from bridging_plugin.service.server import address, listen, require_server, serve
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.integrations.service.admission import Gate
+from bridging_plugin.integrations.service.app import make_app
+from bridging_plugin.integrations.service.origins import Origins, host_name
+from bridging_plugin.integrations.service.reviewing import HurriedReviewer, in_stages, unreviewed
+from bridging_plugin.integrations.service.server import address, listen, require_server, serve
 
 WARM_UP = "Ana bought a boat. The mast was cracked."
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bridging_plugin.cli.files import Inputs, add_input_arguments
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.formats.listing import printable
 
 TOTALS = (

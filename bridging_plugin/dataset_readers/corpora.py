@@ -4,11 +4,11 @@ from typing import Any, Optional
 
 from allennlp.data import DatasetReader
 
+from bridging_plugin.core.document import Document
 from bridging_plugin.dataset_readers.documents import DocumentReader
 from bridging_plugin.dataset_readers.excerpts import excerpts_of
 from bridging_plugin.dataset_readers.folds import Folds
 from bridging_plugin.dataset_readers.scenes import scene_documents
-from bridging_plugin.document import Document
 from bridging_plugin.errors import warn
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from copy import deepcopy
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import warn
 
 _UNLINKED = "have a bridging status but no link lose that status"

@@ -8,9 +8,9 @@ from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance
 
+from bridging_plugin.core.document import Document
 from bridging_plugin.dataset_readers.fields import document_instance
 from bridging_plugin.dataset_readers.folds import Folds
-from bridging_plugin.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.conll.reader import refuse_skeleton

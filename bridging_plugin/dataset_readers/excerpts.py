@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 
 _SENTENCES = (2, 5)
 _MOST_TOKENS = 120

@@ -6,9 +6,13 @@ from typing import Any
 from allennlp.data import Instance
 from allennlp.data.fields import MetadataField
 
-from bridging_plugin.archive import ENTITY_TYPE_NAMESPACE, LINK_TYPE_NAMESPACE, STATUS_NAMESPACE
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.network.archive import (
+    ENTITY_TYPE_NAMESPACE,
+    LINK_TYPE_NAMESPACE,
+    STATUS_NAMESPACE,
+)
 
 
 class DocumentBatch(UserList[Document]):

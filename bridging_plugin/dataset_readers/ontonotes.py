@@ -7,10 +7,10 @@ from typing import Any, Optional
 
 from allennlp.data import DatasetReader
 
+from bridging_plugin.core.document import Document
+from bridging_plugin.corpora.isnotes import DOCUMENT_IDS
 from bridging_plugin.dataset_readers.documents import DocumentReader, without_part
-from bridging_plugin.document import Document
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.corpora.isnotes import DOCUMENT_IDS
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 
 _TOKEN = re.compile(r"M\w+\.|\w+|\S")
 _SPEAKERS = {"i": "I", "me": "I", "myself": "I", "we": "we", "us": "we"}
@@ -45,7 +45,8 @@ def _document(id: str, marked: list[str], answer: int) -> Document:
     mentions: list[Mention] = []
     things, links, start, end = [], [], 0, 0
     for sentence in marked:
-        sentences.append(words := [])
+        words: list[str] = []
+        sentences.append(words)
         for token in _TOKEN.findall(sentence):
             if token in "{[<(":
                 start = end

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import chain, filterfalse, islice, tee
 from typing import NamedTuple
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.link_table import OTHER_COLUMNS, write
 from bridging_plugin.formats.source import OnError, Record, Source, is_text, report
-from bridging_plugin.formats.text import MAX_CHARACTERS, tokenize
+from bridging_plugin.text.tokenizer import MAX_CHARACTERS, tokenize
 
 __all__ = ["cell", "read_table", "write"]
 

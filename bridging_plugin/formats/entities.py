@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import count
 from operator import attrgetter
 
-from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.losses import Losses
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.source import Record
 
 NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from bridging_plugin.document import Document, Insertion
+from bridging_plugin.answers.insertions import apply
+from bridging_plugin.core.document import Document, Insertion
 from bridging_plugin.errors import warn
-from bridging_plugin.explicit.insertions import apply
 from bridging_plugin.formats.jsonl import spare_key, write_line
 
 

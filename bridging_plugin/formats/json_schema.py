@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, FiniteFloat, Strict, ValidationError
 
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.source import SURROGATE
+from bridging_plugin.text.tokenizer import SURROGATE
 
 FORMAT_VERSION = 1
 

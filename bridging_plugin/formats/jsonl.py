@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import pydantic_core
 
-from bridging_plugin.document import (
+from bridging_plugin.core.document import (
     Alternative,
     BridgingLink,
     Context,
@@ -19,7 +19,6 @@ from bridging_plugin.document import (
     SplitAntecedent,
 )
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.invisible import MARK
 from bridging_plugin.formats.json_schema import (
     FORMAT_VERSION,
     DocumentRecord,
@@ -29,7 +28,8 @@ from bridging_plugin.formats.json_schema import (
     validate,
 )
 from bridging_plugin.formats.source import Record, Source, is_text
-from bridging_plugin.formats.text import tokenize
+from bridging_plugin.text.invisible import MARK
+from bridging_plugin.text.tokenizer import tokenize
 
 
 def records(source: Source) -> Iterator[Record]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from bridging_plugin.document import BridgingLink, Document, Span
+from bridging_plugin.answers.names import antecedent_names
+from bridging_plugin.core.document import BridgingLink, Document, Span
 from bridging_plugin.errors import warn
-from bridging_plugin.explicit.names import antecedent_names
-from bridging_plugin.formats.losses import Losses
+from bridging_plugin.formats.dropped import Losses
 
 COLUMNS = (
     "document_id",

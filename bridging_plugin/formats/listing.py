@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from bridging_plugin.document import BridgingLink, Document, Span
-from bridging_plugin.explicit.names import Names
+from bridging_plugin.answers.names import Names
+from bridging_plugin.core.document import BridgingLink, Document, Span
 
 WIDTH = 100
 CONTEXT = 20

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.annotation.brat_files import annotation_beside
 from bridging_plugin.formats.folders import distinct_names, files_in
@@ -21,7 +22,6 @@ from bridging_plugin.formats.registry import (
 )
 from bridging_plugin.formats.repeats import drop_repeats
 from bridging_plugin.formats.source import OnError, Source, open_source, parse_records, report
-from bridging_plugin.locations import user_path
 
 Input = tuple[Path | None, str | None]
 

@@ -17,15 +17,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TextIO
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.locations import open_output
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
     code: Any
-    """The name of a module in this folder, or the object that another package registered."""
+    """The name of a module in this package, or the object that another package registered."""
     suffixes: tuple[str, ...] = ()
     """In lower case, with `*` for any letters. The first is the one to give a new file."""
     header: str = ""
@@ -43,53 +43,55 @@ class Format:
 
 BUILT_IN = {
     "text": Format(
-        "text",
+        "formats.text",
         (".txt", ".text", ".md"),
         writes=True,
         kept_by=("jsonl",),
         report_header=r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\))$",
     ),
     # `.md` is also a name for the list of links, and `--from text` reads such files as they are.
-    "markdown": Format("markdown", (".md", ".markdown"), kept_by=("jsonl",)),
+    "markdown": Format("formats.markdown", (".md", ".markdown"), kept_by=("jsonl",)),
     "jsonl": Format(
-        "jsonl",
+        "formats.jsonl",
         (".jsonl", ".jsonlines", ".ndjson", ".json"),
         r'\s*(\[\s*)?\{\s*("|\}|$)',
         writes=True,
         kept_by=("jsonl",),
     ),
     "csv": Format(
-        "csv",
+        "formats.csv",
         (".csv",),
         writes=True,
         kept_by=("jsonl",),
         report_header="document_id,anaphor,antecedent,",
     ),
-    "explicit": Format("explicit", reads=False, writes=True),
-    "html": Format("html", (".html", ".htm"), reads=False, writes=True),
+    "explicit": Format("formats.explicit", reads=False, writes=True),
+    "html": Format("formats.html", (".html", ".htm"), reads=False, writes=True),
     "gum": Format("corpora.gum", (".tsv",), "#FORMAT=WebAnno TSV"),
     "ua": Format(
-        "ud.ua",
+        "formats.ud.ua",
         (".ua", ".conllua"),
         r"# ?global\.columns ?=.*\bIDENTITY\b",
         writes=True,
         kept_by=("jsonl", "ua"),
     ),
     "conllu": Format(
-        "ud.conllu",
+        "formats.ud.conllu",
         (".conllu",),
         r"# ?(new(doc|par)( id ?=|\s*$)|(global\.\w+|sent_id|text) ?=)|1(\t[^\t]*){9}$",
         writes=True,
         kept_by=("jsonl", "conllu"),
     ),
     "conll": Format(
-        "conll.reader",
+        "formats.conll.reader",
         (".conll", ".*_conll", ".*_skel", ".key", ".response"),
         r"# ?begin document\b",
         writes=True,
     ),
-    "brat": Format("annotation.brat", (".ann",), writes=True, makes_files=True),
-    "label-studio": Format("annotation.label_studio", (".json",), writes=True, makes_files=True),
+    "brat": Format("formats.annotation.brat", (".ann",), writes=True, makes_files=True),
+    "label-studio": Format(
+        "formats.annotation.label_studio", (".json",), writes=True, makes_files=True
+    ),
     "isnotes": Format("corpora.isnotes", is_corpus=True),
     "arrau": Format("corpora.arrau", is_corpus=True),
     "switchboard": Format("corpora.switchboard", is_corpus=True),
@@ -150,7 +152,7 @@ def load(format: str, known: Collection[str]) -> Any:
         verb = "written" if known is WRITABLE else "read"
         raise BridgingError(f"{format!r} is not a format that can be {verb}: {', '.join(known)}")
     code = describe(format).code
-    return import_module(f"bridging_plugin.formats.{code}") if isinstance(code, str) else code
+    return import_module(f"bridging_plugin.{code}") if isinstance(code, str) else code
 
 
 def has_suffix(path: Path, format: Format) -> bool:

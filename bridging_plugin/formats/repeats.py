@@ -1,6 +1,6 @@
 """Links and split antecedents that a file gives more than once."""
 
-from bridging_plugin.document import BridgingLink, Document, SplitAntecedent
+from bridging_plugin.core.document import BridgingLink, Document, SplitAntecedent
 from bridging_plugin.errors import warn
 
 

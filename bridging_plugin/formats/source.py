@@ -1,7 +1,6 @@
 """An open input, and the runs of its lines that hold one document each."""
 
 import io
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,12 +8,12 @@ from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
+from bridging_plugin.text.tokenizer import SURROGATE
 
 OnError = Callable[[InputError], None] | None
 
-SURROGATE = re.compile("[\ud800-\udfff]")
 UNDECODED = (
     "this is not UTF-8 text; name its encoding with --encoding "
     "(what Windows calls ANSI is usually cp1252, and its Unicode is utf-16)"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.annotation.brat_files import annotation_beside
 from bridging_plugin.formats.reading import Reading

@@ -1,6 +1,6 @@
 """Leaving out the links of a stored prediction that have a low score."""
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 
 
 def above(document: Document, threshold: float) -> Document:

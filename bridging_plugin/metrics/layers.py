@@ -7,7 +7,7 @@ import torch.distributed
 from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.scoring import Counts, ScoreSettings, pool, summarize
 from bridging_plugin.scoring.counts import count_layer
 from bridging_plugin.scoring.matching import Matching

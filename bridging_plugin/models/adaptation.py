@@ -8,12 +8,12 @@ import torch
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 
-from bridging_plugin.archive import NAMESPACES, read_archive
+from bridging_plugin.core.settings import ALLENNLP_KEYS, Labels
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.base import labels_of
+from bridging_plugin.network.archive import NAMESPACES, read_archive
 from bridging_plugin.resolver import archive_path
 from bridging_plugin.runs import cached_run
-from bridging_plugin.settings import ALLENNLP_KEYS, Labels
 
 logger = logging.getLogger(__name__)
 

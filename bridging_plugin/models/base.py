@@ -11,20 +11,20 @@ from allennlp.models import Model
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from allennlp.nn.initializers import PretrainedModelInitializer
 
-from bridging_plugin.annotator import Annotator, build
-from bridging_plugin.archive import NAMESPACES
-from bridging_plugin.compat.archives import FITTED
-from bridging_plugin.document import Document
+from bridging_plugin.answers.names import add_heads_and_names
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, ARCHIVE_VERSION, Labels
 from bridging_plugin.errors import InputError
-from bridging_plugin.explicit.language import languages_of, only_in
-from bridging_plugin.explicit.names import add_heads_and_names
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics.layers import AllLayers
-from bridging_plugin.migrations import migrate, migrate_config
+from bridging_plugin.network.annotator import Annotator, build
+from bridging_plugin.network.archive import NAMESPACES
 from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.hub import cached_commit, portable_name
+from bridging_plugin.network.migrations import migrate, migrate_config
+from bridging_plugin.patches.archives import FITTED
 from bridging_plugin.runs import as_json
-from bridging_plugin.settings import ALLENNLP_KEYS, ANY_LANGUAGE, ARCHIVE_VERSION, Labels
+from bridging_plugin.text.language import languages_of, only_in
 
 
 def labels_of(vocab: Vocabulary) -> Labels:
@@ -110,12 +110,12 @@ class AnnotatorModel(Model):
 
     @classmethod
     def opened_config(cls, config: Params) -> Params:
-        """An archive's config as this release reads it. `compat.archives` calls this too."""
+        """An archive's config as this release reads it. `patches.archives` calls this too."""
         return Params(migrate_config(as_json(config)))
 
     @classmethod
     def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:
-        """The `model` block as an archive holds it. `compat.archives` calls this."""
+        """The `model` block as an archive holds it. `patches.archives` calls this."""
         if isinstance(encoder := block.get("encoder"), dict):
             name = portable_name(encoder["name"])
             revision = encoder.get("revision") or cached_commit(name)
@@ -123,7 +123,7 @@ class AnnotatorModel(Model):
         return {**block, "format_version": ARCHIVE_VERSION}
 
     def before_training(self, instances: Iterable[Instance]) -> None:
-        """Record the data's language, unless the config gives one. `compat.training` calls this."""
+        """Record the data's language, unless the config has one. `patches.training` calls it."""
         if self.annotator.settings.language is None:
             documents = {id(d): d for d in (own["documents"].metadata for own in instances)}
             known = languages_of(documents.values()) | {self.base_language} - {None}

@@ -7,10 +7,10 @@ import torch
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 
-from bridging_plugin.archive import STATUS_NAMESPACE
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.base import AnnotatorModel
+from bridging_plugin.network.archive import STATUS_NAMESPACE
 from bridging_plugin.network.hub import load_transformer
 from bridging_plugin.systems.pseudo_sentence.annotator import PseudoSentenceAnnotator
 from bridging_plugin.systems.pseudo_sentence.inputs import PseudoSentences

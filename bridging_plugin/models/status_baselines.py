@@ -7,9 +7,9 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError
-from bridging_plugin.locations import user_path
 from bridging_plugin.models.base import AnnotatorModel
 from bridging_plugin.systems.status_baselines.table import hashes
 

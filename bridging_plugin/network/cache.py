@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from bridging_plugin.locations import cache_folder, write_whole
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.network.settings import CachePrecision
 
 # Raise this when the same key comes to give other states.

@@ -16,8 +16,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging as transformers_logging
 
+from bridging_plugin.core.files import cache_folder
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.locations import cache_folder
 from bridging_plugin.network.settings import LowerCase
 
 # An archive holds no path, so it names an encoder that came from a folder as `folder:NAME`.

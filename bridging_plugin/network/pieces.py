@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from bridging_plugin.spelling import plain_word
+from bridging_plugin.text.spelling import plain_word
 
 # Byte-level vocabularies tell " ." from ".", and their encoders were trained on running text.
 # So tokens are spaced as a writer would space them.

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from bridging_plugin.settings import Settings
+from bridging_plugin.core.settings import Settings
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 LowerCase = bool | Literal["tokenizer"] | None

@@ -8,7 +8,7 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, stored
 from bridging_plugin.formats.jsonl import from_json, to_json
@@ -48,13 +48,13 @@ class BridgingPredictor(Predictor):
         return self._annotate([instance["documents"].metadata for instance in instances])
 
     def read_records(self, source: str) -> Iterator[JsonDict]:
-        """The input file's records, with errors that name the line. `compat` calls this."""
+        """The input file's records, with errors that name the line. `patches` calls this."""
         for document in read_documents(source, "jsonl"):
             check(document, self._gold_mentions)
             yield to_json(document)
 
     def check_replaceable(self, file: Path, is_input: bool) -> None:
-        """Refuse an `--output-file` whose annotation would go. `compat` calls this."""
+        """Refuse an `--output-file` whose annotation would go. `patches` calls this."""
 
         def spoils(document: Document) -> bool:
             return stored.is_spoilt_by_predicting(document, self._gold_mentions)

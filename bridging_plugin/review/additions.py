@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bridging_plugin.document import Mention, Span
+from bridging_plugin.core.document import Mention, Span
 from bridging_plugin.review.passage import Passage
 
 _ADDITION = re.compile(r"\+ ?(\d{1,7}) ([^<]{1,500})< ?(\d{1,7}) (.{1,500})", re.ASCII)

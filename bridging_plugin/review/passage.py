@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import chain, groupby, pairwise
 from math import ceil
 
-from bridging_plugin.document import Mention, Span
-from bridging_plugin.explicit.names import Kind, one_line
-from bridging_plugin.outline import headings, trails
+from bridging_plugin.answers.names import Kind, one_line
+from bridging_plugin.core.document import Mention, Span
 from bridging_plugin.review.questions import Option, Question, Questions
+from bridging_plugin.text.outline import headings, trails
 
 OMISSION = "..."
 

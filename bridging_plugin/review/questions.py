@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from bridging_plugin.document import BridgingLink, Document, Mention
-from bridging_plugin.explicit import words as lexicon
-from bridging_plugin.explicit.names import Name, Names
-from bridging_plugin.explicit.referents import GENDERS, Referents, agrees
+from bridging_plugin.answers.names import Name, Names
+from bridging_plugin.answers.referents import GENDERS, Referents, agrees
+from bridging_plugin.core.document import BridgingLink, Document, Mention
+from bridging_plugin.text import lexicon as lexicon
 
 LETTERS = "ABCDEFGHIJ"
 NONE = "N"

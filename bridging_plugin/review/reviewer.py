@@ -10,9 +10,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import cache_folder, user_path, write_whole
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.locations import cache_folder, user_path, write_whole
 from bridging_plugin.review.answers import Answers, Failure, Reply
 from bridging_plugin.review.endpoint import Endpoint, parsed_url
 from bridging_plugin.review.instructions import request

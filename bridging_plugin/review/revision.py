@@ -9,9 +9,9 @@ from dataclasses import replace
 from enum import StrEnum
 from itertools import count
 
-from bridging_plugin.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
-from bridging_plugin.explicit.names import Names
-from bridging_plugin.explicit.referents import GENDERS
+from bridging_plugin.answers.names import Names
+from bridging_plugin.answers.referents import GENDERS
+from bridging_plugin.core.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
 from bridging_plugin.formats.threshold import above
 from bridging_plugin.review.additions import Addition
 from bridging_plugin.review.answers import Answers, Choice, Failure

@@ -9,7 +9,7 @@ import unicodedata
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
-from bridging_plugin.document import GAP, Dependency, Document, Mention, Span, SplitAntecedent
+from bridging_plugin.core.document import GAP, Dependency, Document, Mention, Span, SplitAntecedent
 from bridging_plugin.errors import InputError
 
 

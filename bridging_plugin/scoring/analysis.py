@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.scoring.anaphors import (
     DISTANCES,
     NO_MENTION,

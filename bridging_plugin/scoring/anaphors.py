@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from bridging_plugin.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.scoring.matching import Extent, Matching
 
 NO_MENTION = "no mention"

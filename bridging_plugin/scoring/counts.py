@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.scoring.anaphors import Verdict, distance, judge_anaphors
 from bridging_plugin.scoring.coreference import count_coreference

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.formats.threshold import above
-from bridging_plugin.heads import find_head
 from bridging_plugin.scoring.assignment import best_cells
 from bridging_plugin.scoring.settings import ScoreSettings
+from bridging_plugin.text.heads import find_head
 
 Extent = tuple[Span, ...]
 """A mention's tokens, which identify it within its document."""

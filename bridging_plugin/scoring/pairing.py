@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.scoring.alignment import characters, on_common_tokens, token_edges
 

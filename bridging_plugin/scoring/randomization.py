@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.scoring.anaphors import judge_anaphors
 from bridging_plugin.scoring.counts import (
     Counts,

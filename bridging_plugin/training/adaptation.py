@@ -20,9 +20,10 @@ from allennlp.common.util import is_distributed, is_global_primary
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 
+from bridging_plugin.core.document import Document, Span
+from bridging_plugin.core.settings import ANY_LANGUAGE
 from bridging_plugin.dataset_readers.corrected import is_partial, links_win, status_roles
 from bridging_plugin.dataset_readers.documents import without_part
-from bridging_plugin.document import Document, Span
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
@@ -32,7 +33,6 @@ from bridging_plugin.runs import as_json, device_of
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.counts import is_scored
 from bridging_plugin.scoring.measures import MEASURES, headline
-from bridging_plugin.settings import ANY_LANGUAGE
 from bridging_plugin.systems.cascade.settings import StatusLabels
 from bridging_plugin.training.checked import CheckedTraining, announce
 from bridging_plugin.training.corrections import (

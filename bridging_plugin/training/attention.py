@@ -8,7 +8,7 @@ from typing import Any
 from allennlp.commands.subcommand import Subcommand
 from allennlp.models.archival import load_archive
 
-from bridging_plugin.command_line import Report, at_least, write_report
+from bridging_plugin.core.arguments import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.pseudo_sentence_is import PseudoSentenceModel
 from bridging_plugin.systems.pseudo_sentence.attention import attention_by_class

@@ -9,8 +9,8 @@ from typing import Any
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.locations import user_path
 from bridging_plugin.runs import as_json, device_of, first_stages_on
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import log, sqrt
 from statistics import mean
 
-from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.scoring import ScoreSettings, pool
 from bridging_plugin.scoring.counts import count_layer
 from bridging_plugin.scoring.matching import Matching

@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 from typing import Optional
 
-from bridging_plugin.cluster.connection import add_ray_argument
-from bridging_plugin.command_line import at_least
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.integrations.cluster.connection import add_ray_argument
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, seeds: Optional[int]) -> None:

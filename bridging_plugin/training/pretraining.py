@@ -6,8 +6,8 @@ import torch
 from allennlp.common import Params
 from allennlp.nn import Initializer
 
-from bridging_plugin.archive import read_archive
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.runs import as_json, cached_run
 
 SHARED = ("encoder", "context", "spans", "pairs")

@@ -8,9 +8,9 @@ from typing import Any
 
 from allennlp.commands.subcommand import Subcommand
 
-from bridging_plugin.command_line import at_least
+from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.files import open_output
 from bridging_plugin.formats import write_documents
-from bridging_plugin.locations import open_output
 from bridging_plugin.systems.rules.hybrid import overrule
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce

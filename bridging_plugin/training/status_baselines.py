@@ -14,12 +14,12 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
-from bridging_plugin.heads import find_head
-from bridging_plugin.locations import open_output
 from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
+from bridging_plugin.text.heads import find_head
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
 from bridging_plugin.training.experiments import Outcome, Run, load_config, plan

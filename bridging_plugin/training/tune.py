@@ -11,7 +11,7 @@ from typing import Any
 
 from allennlp.commands.subcommand import Subcommand
 
-from bridging_plugin.command_line import at_least
+from bridging_plugin.core.arguments import at_least
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.training import options, tables

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bridging_plugin.document import Document
-from bridging_plugin.formats.sentences import BLANK_LINE
+from bridging_plugin.core.document import Document
+from bridging_plugin.text.sentences import BLANK_LINE
 from bridging_plugin.viewer.scene import Mark, Scene
 
 

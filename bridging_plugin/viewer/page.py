@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.scoring import ScoreSettings
 from bridging_plugin.viewer.glossary import STATUSES, TYPES
 from bridging_plugin.viewer.legend import legend

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bridging_plugin.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.scoring import ScoreSettings, list_cases
 from bridging_plugin.scoring.matching import Extent
 

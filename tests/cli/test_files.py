@@ -7,8 +7,8 @@ import pytest
 
 from bridging_plugin.cli.files import add_output_arguments, output_format
 from bridging_plugin.cli.main import main
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.locations import open_output
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ sys.exit(main(["convert", "a", "--to", "jsonl", "-o", sys.argv[1]]))"""
 
 def test_sigterm_leaves_no_draft(tmp_path):
     script = """import signal
-from bridging_plugin.locations import open_output
+from bridging_plugin.core.files import open_output
 with open_output("out"):
     signal.raise_signal(signal.SIGTERM)"""
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 143

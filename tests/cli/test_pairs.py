@@ -4,8 +4,8 @@ import json
 import pytest
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.document import PERSON, Context
-from tests.explicit.texts import annotated
+from bridging_plugin.core.document import PERSON, Context
+from tests.answers.texts import annotated
 
 PART, TIED = "entity-meronomy", "entity-associative"
 

@@ -68,7 +68,7 @@ def test_a_port_that_cannot_be_had_is_named_before_the_model_is_opened(capsys):
 
 def test_without_the_extra_the_modules_import_and_the_command_says_what_to_install():
     hide = "import sys; sys.modules.update(fastapi=None, starlette=None, uvicorn=None); "
-    arguments = ["serve", "--port=0", "--include-package=bridging_plugin.service"]
+    arguments = ["serve", "--port=0", "--include-package=bridging_plugin.integrations.service"]
     command = [sys.executable, "-c", hide + MAIN, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=120)
     (line,) = result.stderr.splitlines()

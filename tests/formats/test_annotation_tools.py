@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.document import BridgingLink, Context, Mention
+from bridging_plugin.core.document import BridgingLink, Context, Mention
 from bridging_plugin.errors import BridgingError, BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.formats.text import tokenize
 from bridging_plugin.formats.threshold import above
+from bridging_plugin.text.tokenizer import tokenize
 from tests.formats.test_round_trips import documents
 
 TEXT = "Ana bought a 🚤 boat.\r\nShe saw a pier. The mast was cracked."

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.formats.conll import reader as conll

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.formats.losses import AnnotationLossWarning
+from bridging_plugin.formats.dropped import AnnotationLossWarning
 
 
 def written(*documents):

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from bridging_plugin.document import Dependency, Document, NamedEntity
+from bridging_plugin.core.document import Dependency, Document, NamedEntity
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.formats.jsonl import from_json, to_json

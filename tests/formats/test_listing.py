@@ -1,8 +1,8 @@
 import io
 
-from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.core.document import Alternative, BridgingLink, Document, Mention
 from bridging_plugin.formats import read_documents, write_documents
-from tests.explicit.texts import annotated
+from tests.answers.texts import annotated
 
 
 def listing(*documents):

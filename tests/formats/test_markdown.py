@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import markdown, read_documents, write_documents
 from bridging_plugin.formats.source import Record
-from bridging_plugin.formats.text import tokenize
 from bridging_plugin.scoring.pairing import pair_documents
-from bridging_plugin.spelling import plain_document
+from bridging_plugin.text.spelling import plain_document
+from bridging_plugin.text.tokenizer import tokenize
 
 
 def parse(text):
@@ -146,7 +146,7 @@ def test_a_stored_key_called_markup_passes_through(own):
 
 
 def test_too_many_words_are_refused_before_parsing(monkeypatch):
-    monkeypatch.setattr("bridging_plugin.formats.text.MAX_TOKENS", 6)
+    monkeypatch.setattr("bridging_plugin.text.tokenizer.MAX_TOKENS", 6)
     assert len(parse("- Ana rowed.\n- **It** sank.").tokens) == 6
     monkeypatch.delattr("markdown_it.MarkdownIt.parse")
     with pytest.raises(InputError, match="has more than 6 tokens"):

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from udtools import Validator
 
-from bridging_plugin.document import PERSON, BridgingLink, Document, Mention
+from bridging_plugin.core.document import PERSON, BridgingLink, Document, Mention
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.formats.text import tokenize
+from bridging_plugin.text.tokenizer import tokenize
 
 
 @st.composite

@@ -10,7 +10,7 @@ import udapi
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import (
+from bridging_plugin.core.document import (
     BridgingLink,
     Dependency,
     Document,

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats import read_documents, text
-from bridging_plugin.formats.text import tokenize
+from bridging_plugin.formats import read_documents
+from bridging_plugin.text import tokenizer
+from bridging_plugin.text.tokenizer import tokenize
 
 
 @pytest.mark.parametrize(
@@ -81,8 +82,8 @@ def test_a_giant_run_is_one_token():
 
 def test_limits(monkeypatch):
     assert text.MAX_TOKENS >= 1_000_000
-    monkeypatch.setattr(text, "MAX_TOKENS", 4)
-    monkeypatch.setattr(text, "MAX_CHARACTERS", 20)
+    monkeypatch.setattr(tokenizer, "MAX_TOKENS", 4)
+    monkeypatch.setattr(tokenizer, "MAX_CHARACTERS", 20)
     assert len(tokenize("a, b!").tokens) == 4
     for written, limit in [
         ("a b c d e", "4 tokens"),

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.document import BridgingLink, Document, Mention, SplitAntecedent
+from bridging_plugin.core.document import BridgingLink, Document, Mention, SplitAntecedent
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
 

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Document, Mention, Resolver
-from bridging_plugin.archive import read_archive
 from bridging_plugin.cli.main import main
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.network.archive import read_archive
 from tests.conftest import ROOT
 from tests.test_resolver import assert_same
 from tests.tiny import cascade_config

@@ -6,9 +6,9 @@ import torch
 from allennlp.training.callbacks import TrainerCallback
 
 from bridging_plugin import Resolver
-from bridging_plugin.archive import read_archive
 from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.archive import read_archive
 from tests.tiny import multitask_config
 
 

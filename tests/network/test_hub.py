@@ -9,8 +9,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, LongformerConfig, LongformerModel, PreTrainedTokenizerFast
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.migrations import migrate_config
 from bridging_plugin.network.hub import cached_commit, fingerprint, load_transformer
+from bridging_plugin.network.migrations import migrate_config
 from bridging_plugin.network.pieces import word_pieces
 from tests.tiny import save_encoder
 

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from bridging_plugin.document import Document
-from bridging_plugin.heads import surface_head
+from bridging_plugin.core.document import Document
 from bridging_plugin.network.context import BiLstm
 from bridging_plugin.network.detector import MentionDetector, likely_mentions
 from bridging_plugin.network.inputs import Spans, Words, candidate_indices
@@ -21,6 +20,7 @@ from bridging_plugin.network.settings import (
 from bridging_plugin.network.spans import SpanEncoder
 from bridging_plugin.systems.constrained_mtl.pairs import Pairs, SharedLayer
 from bridging_plugin.systems.constrained_mtl.settings import PairSettings
+from bridging_plugin.text.heads import surface_head
 
 CPU = torch.device("cpu")
 

@@ -8,9 +8,9 @@ from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer, ModernBertConfig, ModernBertModel
 
 from bridging_plugin import BridgingError, Resolver
-from bridging_plugin.archive import read_archive
-from bridging_plugin.explicit.names import add_heads_and_names
+from bridging_plugin.answers.names import add_heads_and_names
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.settings import EncoderSettings
 from tests.test_resolver import assert_same

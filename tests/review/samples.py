@@ -2,7 +2,7 @@
 
 import json
 
-from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.core.document import Alternative, BridgingLink, Document, Mention
 from bridging_plugin.review.answers import Answers, Reply
 from bridging_plugin.review.passage import passages
 from bridging_plugin.review.questions import Questions

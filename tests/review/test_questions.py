@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from bridging_plugin.document import Alternative, BridgingLink, Context, Document, Mention
-from bridging_plugin.formats.text import tokenize
+from bridging_plugin.core.document import Alternative, BridgingLink, Context, Document, Mention
 from bridging_plugin.review.passage import passages
 from bridging_plugin.review.questions import Question, Questions, Unasked
+from bridging_plugin.text.tokenizer import tokenize
 from tests.review.samples import boat, only_passage, with_unsure_it
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import BridgingLink, Context, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Context, Document, Mention
 from bridging_plugin.review import scores
 from bridging_plugin.review.questions import Questions
 from tests.review.samples import boat, links_of, only_passage, reviewed, with_unsure_it

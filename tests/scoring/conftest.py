@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import BridgingLink, Dependency, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Dependency, Document, Mention
 from bridging_plugin.errors import InputError
 from bridging_plugin.scoring import (
     ScoreSettings,

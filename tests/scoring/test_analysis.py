@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.scoring import analyze_errors, list_cases
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.scoring import ScoreSettings, count_document, pool, summarize
 
 REFERENCE_NAMES = {"muc": "muc", "bcub": "b3", "ceafe": "ceafe", "ceafm": "ceafm"}

@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.document import BridgingLink, Dependency, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Dependency, Document, Mention
 from bridging_plugin.scoring import (
     ScoreSettings,
     count_by_mention,

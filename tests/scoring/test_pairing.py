@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.scoring import pair_documents
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.scoring import ScoreSettings, count_document, pool, summarize
 
 TRIPLES = ("recognition", "resolution", "mentions", "coreference_recognition")

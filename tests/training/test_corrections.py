@@ -2,11 +2,11 @@
 
 import pytest
 
+from bridging_plugin.core.document import BridgingLink
 from bridging_plugin.dataset_readers.corrected import is_partial, links_win, status_roles
-from bridging_plugin.document import BridgingLink
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.training.corrections import best_threshold, disagreements
-from tests.explicit.texts import annotated
+from tests.answers.texts import annotated
 
 TEXT = "{Ana|0} saw {a boat|1} and {it|1} had {the mast|2} and {the sail|3}"
 ANA, BOAT, IT, MAST, SAIL = range(5)

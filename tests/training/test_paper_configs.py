@@ -11,9 +11,9 @@ from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
 
 from bridging_plugin import BridgingError, Resolver
-from bridging_plugin.archive import read_archive
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.archive import read_archive
 from bridging_plugin.resolver import SHIPPED
 from bridging_plugin.systems.rules import MissingParserError, RuleResolver
 from bridging_plugin.training.experiments import load_config
@@ -242,7 +242,7 @@ def test_pretrained_weights_arrive_and_serve_every_fold(
     allennlp, trained_folders, small, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("BRIDGING_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("bridging_plugin.compat.commands.RUNS", tmp_path / "runs")
+    monkeypatch.setattr("bridging_plugin.patches.commands.RUNS", tmp_path / "runs")
     frozen = small | {"trainer.optimizer.lr": 0}
     allennlp("train", "training_config/isnotes.jsonnet", "-o", json.dumps(frozen))
     (run,) = (tmp_path / "runs").iterdir()

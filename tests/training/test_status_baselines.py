@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.training.status_baselines import fit_and_label, surface_features

@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.training.status_table import compare_statuses, status_table
 
 

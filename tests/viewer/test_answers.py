@@ -4,7 +4,7 @@ import io
 from dataclasses import replace
 
 from bridging_plugin import BridgingLink, Document, Mention
-from bridging_plugin.document import Alternative, Context
+from bridging_plugin.core.document import Alternative, Context
 from bridging_plugin.scoring import ScoreSettings
 from bridging_plugin.viewer import write_error_page
 from tests.viewer.pages import FAULTS, card, mention, page_of, press, texts

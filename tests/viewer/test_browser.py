@@ -11,7 +11,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from bridging_plugin import BridgingLink, Document, Mention
-from bridging_plugin.document import SplitAntecedent
+from bridging_plugin.core.document import SplitAntecedent
 from bridging_plugin.formats import read_documents
 from scripts.screenshot import photograph
 from tests.viewer.pages import (

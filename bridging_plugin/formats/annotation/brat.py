@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats import jsonl, text
+from bridging_plugin.formats import jsonl
 from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.annotation.brat_writer import UNSAFE, write, write_files
 from bridging_plugin.formats.annotation.labels import COREFERENCE, standard
@@ -21,6 +21,7 @@ from bridging_plugin.formats.annotation.standoff import (
     to_standoff,
 )
 from bridging_plugin.formats.source import Record, Source, open_source, parse_records
+from bridging_plugin.text.tokenizer import check_length
 
 __all__ = ["parse", "records", "write", "write_files"]
 
@@ -91,7 +92,7 @@ def _text(path: Path, record: Record) -> str:
         raise InputError(f"its text, {path.name}, is not beside it", record.file)
     with open_source(path, record.preamble[0]) as source:
         found = "".join(source.checked_lines())
-    text.check_length(found, record.default_id)
+    check_length(found, record.default_id)
     return found
 
 

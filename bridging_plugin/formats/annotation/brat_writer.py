@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import filling, text_output
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import jsonl
 from bridging_plugin.formats.annotation import labels
 from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.annotation.standoff import Standoff, to_standoff
-from bridging_plugin.formats.losses import Losses
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.source import is_text
-from bridging_plugin.locations import filling, text_output
 
 UNSAFE = r"[^A-Za-z0-9_-]|\A-"
 # What brat takes for the end of a line, which a fragment cannot cross.

@@ -8,7 +8,7 @@ from typing import Any
 
 import pydantic_core
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.annotation.label_studio_schema import (
     ID_KEY,

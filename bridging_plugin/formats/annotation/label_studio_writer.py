@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.annotation import labels
 from bridging_plugin.formats.annotation.label_studio_schema import ID_KEY, RECORD_KEY
 from bridging_plugin.formats.annotation.standoff import Standoff, to_standoff
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.jsonl import to_json
-from bridging_plugin.formats.losses import Losses
-from bridging_plugin.locations import open_output
 
 # `$` would name a task's data, and a comma would divide a list.
 UNSAFE = r"[^\w/:.-]"

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bridging_plugin.document import PERSON, BridgingLink, Context, Document, SplitAntecedent
+from bridging_plugin.core.document import PERSON, BridgingLink, Context, Document, SplitAntecedent
+from bridging_plugin.core.statuses import claims_link, follow_changes
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.annotation.labels import (
     COREFERENCE,
@@ -19,8 +20,7 @@ from bridging_plugin.formats.annotation.labels import (
 )
 from bridging_plugin.formats.annotation.regions import Regions
 from bridging_plugin.formats.annotation.standoff import Arrow, Extent, Remarks, Standoff, types_of
-from bridging_plugin.formats.text import tokenize
-from bridging_plugin.statuses import claims_link, follow_changes
+from bridging_plugin.text.tokenizer import tokenize
 
 _MEANINGS = {
     COREFERENCE: "coreference",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count, pairwise
 from typing import TypeVar
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats.annotation.labels import MENTION, PART, SPAN, is_status, value_of
 from bridging_plugin.formats.annotation.standoff import Extent, Region, Remarks, Shown, Standoff
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from bridging_plugin.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.annotation.labels import (
     COREFERENCE,
@@ -17,8 +17,8 @@ from bridging_plugin.formats.annotation.labels import (
     SPLIT,
     label_of,
 )
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.entities import joined_parts
-from bridging_plugin.formats.losses import Losses
 
 Extent = tuple[Span, ...]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bridging_plugin.document import Document, Mention, NamedEntity
+from bridging_plugin.core.document import Document, Mention, NamedEntity
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.columns import Brackets, shaped, unescape
 from bridging_plugin.formats.conll.writer import write as write

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats.columns import escape
+from bridging_plugin.formats.dropped import LAYERS, Losses
 from bridging_plugin.formats.entities import (
     bracket_cells,
     entity_labels,
     outermost_first,
     separate_crossing,
 )
-from bridging_plugin.formats.losses import LAYERS, Losses
 
 UNHELD = [layer for layer in LAYERS if layer not in ("parses", "named entities")]
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from bridging_plugin.document import GAP, Document, Span
+from bridging_plugin.core.document import GAP, Document, Span
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.markdown.blocks import roles_in
 from bridging_plugin.formats.markdown.inline import Role
 from bridging_plugin.formats.source import Record
-from bridging_plugin.formats.text import check_length, check_tokens, records, tokenize
+from bridging_plugin.formats.text import records
+from bridging_plugin.text.tokenizer import check_length, check_tokens, tokenize
 
 __all__ = ["parse", "records"]
 

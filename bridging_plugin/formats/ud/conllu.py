@@ -7,7 +7,7 @@ kept in `extra["conllu"]`: each sentence's lines, without those three items.
 import re
 from collections.abc import Iterator
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.formats.columns import unescape
 from bridging_plugin.formats.entities import forget_singletons
 from bridging_plugin.formats.source import Record, Source

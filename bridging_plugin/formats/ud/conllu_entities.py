@@ -18,9 +18,9 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from bridging_plugin.document import BridgingLink, Mention, Span, SplitAntecedent
+from bridging_plugin.core.document import BridgingLink, Mention, Span, SplitAntecedent
+from bridging_plugin.corpora.gum import anaphor_status
 from bridging_plugin.formats.columns import Brackets, parse_score
-from bridging_plugin.formats.corpora.gum import anaphor_status
 from bridging_plugin.formats.entities import distinct, entity_of, joined_parts, warn_of_zeros
 from bridging_plugin.formats.ud.reader import ID, MISC, Sheet
 from bridging_plugin.formats.ud.writer import decode

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import TextIO
 
-from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Mention, Span
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.entities import (
     NAME,
     bracket_cells,
@@ -15,7 +16,6 @@ from bridging_plugin.formats.entities import (
     outermost_first,
     separate_crossing,
 )
-from bridging_plugin.formats.losses import Losses
 from bridging_plugin.formats.ud import placeholders
 from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS, relation_name
 from bridging_plugin.formats.ud.reader import (
@@ -37,7 +37,7 @@ from bridging_plugin.formats.ud.writer import (
     text_comment,
     word_rows,
 )
-from bridging_plugin.heads import find_head
+from bridging_plugin.text.heads import find_head
 
 HEADER_COMMENT = re.compile(r"# ?(newdoc\b|global\.Entity ?=|annotated ?=|placeholders ?=)")
 SPEAKER_COMMENT = re.compile(r"# ?speaker ?=")

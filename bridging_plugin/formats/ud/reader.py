@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from bridging_plugin.document import GAP, Dependency, Document
+from bridging_plugin.core.document import GAP, Dependency, Document
 from bridging_plugin.formats.columns import unescape
 from bridging_plugin.formats.source import Record, Source
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat, takewhile
 from typing import Any, NamedTuple
 
-from bridging_plugin.document import BridgingLink, Document, Mention, Span, SplitAntecedent
+from bridging_plugin.core.document import BridgingLink, Document, Mention, Span, SplitAntecedent
 from bridging_plugin.formats.columns import parse_score, unescape
 from bridging_plugin.formats.entities import (
     distinct,

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from bridging_plugin.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.formats.columns import UNSAFE, escape
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.entities import entity_labels, outermost_first
-from bridging_plugin.formats.losses import Losses
 from bridging_plugin.formats.ud.reader import NO_SPEAKER
 from bridging_plugin.formats.ud.writer import (
     annotated_comment,

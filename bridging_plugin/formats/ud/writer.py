@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.formats.columns import escape
-from bridging_plugin.formats.losses import Losses
+from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.ud.reader import NO_SPEAKER, SPACES
 
 # A space inside a word or a comment is allowed, but only a single one, and not at an edge.

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from bridging_plugin.annotator import Annotator
-from bridging_plugin.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.core.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.network.annotator import Annotator
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.network.statuses import consistent_statuses
-from bridging_plugin.outline import headings
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.cascade.decoding import (
     Choices,
     by_anaphor,
@@ -28,6 +27,7 @@ from bridging_plugin.systems.cascade.settings import CascadeSettings
 from bridging_plugin.systems.cascade.stages import Analysis
 from bridging_plugin.systems.cascade.topic import Topics
 from bridging_plugin.systems.cascade.training import batch_loss
+from bridging_plugin.text.outline import headings
 
 # Where `predict` leaves them in `Document.extra`. No file's key is this very object.
 _HEADINGS: Any = object()

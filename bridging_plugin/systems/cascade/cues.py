@@ -10,9 +10,9 @@ from collections.abc import Hashable
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from bridging_plugin.document import Document
-from bridging_plugin.heads import POSSESSIVE_MARKERS, surface_head
-from bridging_plugin.speakers import FIRST_PERSON, SECOND_PERSON, turns
+from bridging_plugin.core.document import Document
+from bridging_plugin.text.heads import POSSESSIVE_MARKERS, surface_head
+from bridging_plugin.text.speakers import FIRST_PERSON, SECOND_PERSON, turns
 
 # The words of a group tell two things apart. A slash joins words that mean the same.
 _CONTRASTS = (

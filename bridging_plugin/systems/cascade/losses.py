@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.network.likelihood import likelihood
 from bridging_plugin.network.targets import UNLABELLED, targets_of
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.cascade.stages import Analysis
 
 

@@ -2,12 +2,12 @@
 
 from torch import Tensor, nn
 
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.network.context import BiLstm, LayerMix
 from bridging_plugin.network.detector import MentionDetector
 from bridging_plugin.network.inputs import Spans
 from bridging_plugin.network.settings import ContextSettings, SpanSettings
 from bridging_plugin.network.spans import SpanEncoder
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.cascade.entities import ENTITY_FEATURES
 from bridging_plugin.systems.cascade.passages import Passage
 from bridging_plugin.systems.cascade.scorers import (

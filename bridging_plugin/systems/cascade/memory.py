@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.systems.cascade.chains import Chains, Entities
 from bridging_plugin.systems.cascade.cues import Cue, Cues
 from bridging_plugin.systems.cascade.features import Mentions

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.network.detector import likely_mentions
 from bridging_plugin.network.encoder import OnEncoder
-from bridging_plugin.network.heads import Heads
+from bridging_plugin.network.extra_tasks import Heads
 from bridging_plugin.network.inputs import Spans
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.cascade.chains import Entities
 from bridging_plugin.systems.cascade.entities import Salience, salience
 from bridging_plugin.systems.cascade.features import (

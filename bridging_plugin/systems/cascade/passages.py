@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import torch
 
-from bridging_plugin.document import Document, Span
+from bridging_plugin.core.document import Document, Span
 from bridging_plugin.network.inputs import Spans, Words
 
 SEGMENT_TOKENS = 2048

@@ -2,13 +2,13 @@
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
+from bridging_plugin.core.settings import ModelSettings, Settings
 from bridging_plugin.network.settings import (
     DetectorSettings,
     EncoderSettings,
     HeadSettings,
     Probability,
 )
-from bridging_plugin.settings import ModelSettings, Settings
 
 
 class StatusLabels(Settings):

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from bridging_plugin.document import Document, Mention
-from bridging_plugin.explicit import words as lexicon
-from bridging_plugin.heads import POSTMODIFIER_OPENERS, surface_head
-from bridging_plugin.outline import Heading, paragraphs, title
+from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text.heads import POSTMODIFIER_OPENERS, surface_head
+from bridging_plugin.text.outline import Heading, paragraphs, title
 
 # In tokens.
 _STRETCH = 50

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import torch
 
-from bridging_plugin.document import Document, Mention
-from bridging_plugin.outline import Heading
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.systems.cascade.decoding import Choices, by_anaphor, decode_links
 from bridging_plugin.systems.cascade.features import describe_pairs
 from bridging_plugin.systems.cascade.network import CascadeNetwork
 from bridging_plugin.systems.cascade.settings import LinkSettings
 from bridging_plugin.systems.cascade.stages import Analysis
 from bridging_plugin.systems.cascade.subjects import Place, Subjects
+from bridging_plugin.text.outline import Heading
 
 # The second ranking sees this many candidates, among which are this many copies of each subject.
 _CANDIDATES = 24

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from torch import Tensor
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.network.detector import among
 from bridging_plugin.network.inputs import in_text_order
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.cascade.losses import Gold, binary, losses
 from bridging_plugin.systems.cascade.memory import Memory
 from bridging_plugin.systems.cascade.network import CascadeNetwork

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from bridging_plugin.annotator import Annotator
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
+from bridging_plugin.core.settings import Labels
+from bridging_plugin.network.annotator import Annotator
 from bridging_plugin.network.inputs import Spans, Words, in_text_order, spans_of
 from bridging_plugin.network.statuses import consistent_statuses
 from bridging_plugin.network.targets import targets_of
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.constrained_mtl.decoding import decode
 from bridging_plugin.systems.constrained_mtl.losses import Scores
 from bridging_plugin.systems.constrained_mtl.network import MultiTaskNetwork

@@ -6,15 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.network.context import BiLstm, LayerMix
 from bridging_plugin.network.detector import MentionDetector
 from bridging_plugin.network.encoder import OnEncoder
-from bridging_plugin.network.heads import Heads
+from bridging_plugin.network.extra_tasks import Heads
 from bridging_plugin.network.inputs import Spans, Words, candidate_indices
 from bridging_plugin.network.layers import with_dummy
 from bridging_plugin.network.spans import SpanEncoder
 from bridging_plugin.network.targets import Targets
-from bridging_plugin.settings import Labels
 from bridging_plugin.systems.constrained_mtl.collapse import TiedRows, Warmup
 from bridging_plugin.systems.constrained_mtl.constraints import Evidence, constrain, margin
 from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses, status_loss

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import RuleSettings
 from bridging_plugin.network.inputs import in_text_order
-from bridging_plugin.settings import RuleSettings
 from bridging_plugin.systems.rules import RuleResolver
 from bridging_plugin.systems.rules.parse_cache import with_cached_syntax
 

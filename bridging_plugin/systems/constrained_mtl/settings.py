@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from bridging_plugin import registry
+from bridging_plugin.core.settings import ModelSettings, RuleSettings, Settings
 from bridging_plugin.network.settings import (
     ContextSettings,
     DetectorSettings,
@@ -25,7 +26,6 @@ from bridging_plugin.network.settings import (
     Probability,
     SpanSettings,
 )
-from bridging_plugin.settings import ModelSettings, RuleSettings, Settings
 
 
 class PairSettings(Settings):

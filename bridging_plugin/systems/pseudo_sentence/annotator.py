@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import torch
 
-from bridging_plugin.annotator import Annotator
-from bridging_plugin.document import Document
-from bridging_plugin.settings import Labels
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import Labels
+from bridging_plugin.network.annotator import Annotator
 from bridging_plugin.systems.pseudo_sentence.classifier import PseudoSentenceClassifier
 from bridging_plugin.systems.pseudo_sentence.inputs import PseudoSentences, Window
 from bridging_plugin.systems.pseudo_sentence.settings import ClassifierSettings

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from torch import Tensor
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.systems.pseudo_sentence.classifier import PseudoSentenceClassifier
 from bridging_plugin.systems.pseudo_sentence.inputs import (
     NO_WORD,

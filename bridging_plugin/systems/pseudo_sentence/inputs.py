@@ -3,7 +3,7 @@
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, get_args
 
-from bridging_plugin.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.network.pieces import word_pieces
 from bridging_plugin.systems.pseudo_sentence.overlap import Answer, find_overlaps
 from bridging_plugin.systems.pseudo_sentence.settings import InputSettings

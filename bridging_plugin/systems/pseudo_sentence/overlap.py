@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from bridging_plugin.document import Document
-from bridging_plugin.heads import find_head
+from bridging_plugin.core.document import Document
+from bridging_plugin.text.heads import find_head
 
 Answer = Literal["yes", "no", "NA"]
 

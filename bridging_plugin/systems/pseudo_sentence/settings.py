@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from bridging_plugin.settings import ModelSettings, Settings
+from bridging_plugin.core.settings import ModelSettings, Settings
 
 
 class InputSettings(Settings):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import accumulate
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.systems.rules import lexicon
 from bridging_plugin.systems.rules.modifiers import modifications
 from bridging_plugin.systems.rules.phrases import Phrase, read_phrases

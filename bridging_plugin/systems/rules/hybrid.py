@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bridging_plugin.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document
 
 
 def overrule(document: Document, rule_links: Iterable[BridgingLink]) -> list[BridgingLink]:

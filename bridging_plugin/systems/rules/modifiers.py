@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from bridging_plugin.document import Dependency, Document
+from bridging_plugin.core.document import Dependency, Document
 from bridging_plugin.systems.rules.tokens import Token
 
 COMPOUND = "<compound>"

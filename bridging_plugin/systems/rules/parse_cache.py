@@ -4,9 +4,9 @@ import hashlib
 import json
 from dataclasses import replace
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.formats.jsonl import from_json, to_json
-from bridging_plugin.locations import cache_folder, write_whole
 from bridging_plugin.systems.rules.parser import has_syntax, parse, parser_version
 
 

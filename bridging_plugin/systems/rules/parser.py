@@ -5,7 +5,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from bridging_plugin.document import Dependency, Document, NamedEntity
+from bridging_plugin.core.document import Dependency, Document, NamedEntity
 from bridging_plugin.errors import BridgingError
 
 DEFAULT_PARSER = "en_core_web_sm"

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bridging_plugin.document import Document, Mention, Span
-from bridging_plugin.heads import find_head, surface_head
+from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.systems.rules.tokens import NOTHING, Token
 from bridging_plugin.systems.rules.trees import NounPhrase, noun_phrases
+from bridging_plugin.text.heads import find_head, surface_head
 
 # How many tokens on either side of a mention the rules can see.
 MARGIN = 6

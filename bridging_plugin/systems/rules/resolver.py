@@ -1,6 +1,6 @@
 """Runs a rule set over a document."""
 
-from bridging_plugin.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.rules import arrau, bashi, isnotes
 from bridging_plugin.systems.rules.discourse import Discourse

@@ -3,7 +3,7 @@
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from bridging_plugin.document import Document, NamedEntity
+from bridging_plugin.core.document import Document, NamedEntity
 from bridging_plugin.systems.rules import lexicon
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bridging_plugin.document import Document, Span
+from bridging_plugin.core.document import Document, Span
 from bridging_plugin.errors import InputError
 
 

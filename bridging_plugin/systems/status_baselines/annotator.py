@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from bridging_plugin.annotator import Annotator
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.settings import Labels
-from bridging_plugin.spelling import plain_document
+from bridging_plugin.network.annotator import Annotator
 from bridging_plugin.systems.rules.parse_cache import with_cached_syntax
 from bridging_plugin.systems.rules.parser import has_syntax, parse
 from bridging_plugin.systems.status_baselines.reading import Reading
 from bridging_plugin.systems.status_baselines.relations import Link
 from bridging_plugin.systems.status_baselines.table import Design, Features
+from bridging_plugin.text.spelling import plain_document
 
 NO_CLASS = -1
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from bridging_plugin.settings import Labels
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.systems.status_baselines import crf, svm
 from bridging_plugin.systems.status_baselines.annotator import LinearAnnotator
 from bridging_plugin.systems.status_baselines.features import local_features

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from bridging_plugin.document import Document
-from bridging_plugin.settings import Labels
+from bridging_plugin.core.document import Document
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.systems.status_baselines.annotator import NO_CLASS, StatusAnnotator
 from bridging_plugin.systems.status_baselines.lstm import IncrementalLstm
 from bridging_plugin.systems.status_baselines.settings import IncrementalSettings

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bridging_plugin.document import Document
+from bridging_plugin.core.document import Document
 from bridging_plugin.systems.rules import words as rule_words
 from bridging_plugin.systems.rules.phrases import Phrase, read_phrases
 from bridging_plugin.systems.rules.tokens import read_tokens

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from bridging_plugin.document import Mention
+from bridging_plugin.core.document import Mention
 
 
 class Repeat(NamedTuple):

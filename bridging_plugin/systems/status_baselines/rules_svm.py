@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bridging_plugin.settings import Labels
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.systems.status_baselines import svm
 from bridging_plugin.systems.status_baselines.annotator import LinearAnnotator
 from bridging_plugin.systems.status_baselines.features import extra_features, unigrams

@@ -5,7 +5,7 @@ The defaults were chosen on GUMBridge dev. Archives rely on them, so a default n
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from bridging_plugin.settings import ModelSettings
+from bridging_plugin.core.settings import ModelSettings
 from bridging_plugin.systems.rules.parser import DEFAULT_PARSER
 
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from bridging_plugin.document import Document
-from bridging_plugin.heads import find_head
+from bridging_plugin.core.document import Document
 from bridging_plugin.systems.status_baselines.repeats import repeats, scale
 from bridging_plugin.systems.status_baselines.table import Features
+from bridging_plugin.text.heads import find_head
 
 
 class Step(NamedTuple):

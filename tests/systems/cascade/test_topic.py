@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from bridging_plugin import Mention, Resolver
-from bridging_plugin.document import Context
+from bridging_plugin.core.document import Context
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.text import tokenize
-from bridging_plugin.outline import headings
 from bridging_plugin.systems.cascade import passages
 from bridging_plugin.systems.cascade.subjects import Subjects
+from bridging_plugin.text.outline import headings
+from bridging_plugin.text.tokenizer import tokenize
 
 ASIDE = "Read on. Go slowly. " * 20
 ADVICE = "Work in daylight. Wear boots and gloves. Keep children and dogs away at all times.\n\n"

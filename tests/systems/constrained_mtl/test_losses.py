@@ -3,7 +3,7 @@ from math import log
 import pytest
 import torch
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.network.likelihood import likelihood
 from bridging_plugin.network.targets import UNLABELLED, Targets, targets_of
 from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses

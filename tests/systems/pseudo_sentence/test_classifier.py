@@ -3,7 +3,7 @@ import torch
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import AutoConfig, AutoModel, AutoTokenizer, RobertaTokenizer
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.pseudo_sentence import classifier
 from bridging_plugin.systems.pseudo_sentence.classifier import PseudoSentenceClassifier

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import BertTokenizer
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.pseudo_sentence.inputs import OVERLAP_TOKENS, PseudoSentences
 from bridging_plugin.systems.pseudo_sentence.settings import ClassifierSettings, InputSettings

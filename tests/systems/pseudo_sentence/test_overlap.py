@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
 
 

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from bridging_plugin.document import Document, Mention, NamedEntity
+from bridging_plugin.core.document import Document, Mention, NamedEntity
 from bridging_plugin.systems.rules import RuleResolver, lexicon
 
 TAGS = {

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bridging_plugin.document import Dependency
+from bridging_plugin.core.document import Dependency
 from bridging_plugin.systems.rules.modifiers import COMPOUND, POSSESSOR, modifications
 from bridging_plugin.systems.rules.tokens import read_tokens
 

@@ -2,7 +2,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from bridging_plugin.document import Document, Mention, NamedEntity
+from bridging_plugin.core.document import Document, Mention, NamedEntity
 from bridging_plugin.systems.rules import MissingParserError, RuleResolver, parser
 
 needs_parser = pytest.mark.skipif(

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bridging_plugin.document import Dependency, Mention
+from bridging_plugin.core.document import Dependency, Mention
 from bridging_plugin.errors import InputError
 from bridging_plugin.systems.rules.discourse import Discourse
 

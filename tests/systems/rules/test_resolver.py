@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.systems.rules import RULE_SETS, RuleResolver, discourse
@@ -128,7 +128,7 @@ def test_each_corpus_is_resolved_without_a_parser(fixtures, corpus):
 def test_resolving_a_tagged_document_imports_nothing_heavy():
     program = """
 import sys
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.systems.rules import RuleResolver
 words, tags, spans = ["car", "the", "bumper"], ["NN", "DT", "NN"], [Mention(0, 1), Mention(1, 3)]
 assert RuleResolver("bashi").resolve(Document("d", [words], tags=[tags], mentions=spans))

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bridging_plugin.document import BridgingLink
+from bridging_plugin.core.document import BridgingLink
 from bridging_plugin.systems.rules import RuleResolver
 
 

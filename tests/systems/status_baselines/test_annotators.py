@@ -5,10 +5,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bridging_plugin.annotator import build
-from bridging_plugin.document import Document, Mention
+from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.settings import Labels
+from bridging_plugin.network.annotator import build
 from bridging_plugin.systems.rules import MissingParserError
 from bridging_plugin.systems.status_baselines.steps import read_stretches
 from tests.systems.rules.conftest import write_document

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.document import Mention
-from bridging_plugin.formats.corpora.switchboard import STATUSES
+from bridging_plugin.core.document import Mention
+from bridging_plugin.corpora.switchboard import STATUSES
 from bridging_plugin.systems.status_baselines.features import local_features
 from bridging_plugin.systems.status_baselines.guidelines import RULES, first_rules
 from bridging_plugin.systems.status_baselines.reading import Reading

@@ -1,0 +1,211 @@
+"""What to put into a text so that its pronouns and bridging anaphors can be read alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from bridging_plugin.answers.names import Kind, Name, Names, plain_words
+from bridging_plugin.answers.phrases import core_end, is_clause
+from bridging_plugin.answers.referents import Referent, Referents, entity_type
+from bridging_plugin.answers.wording import capitalized, definite, possessive, relation
+from bridging_plugin.core.document import BridgingLink, Document, Insertion, Mention
+from bridging_plugin.errors import BridgingError
+from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+
+# From `benchmarks/insertions.py`.
+PRONOUN_THRESHOLD = 0.7
+LINK_THRESHOLD = 0.5
+
+_THE_PRESENT = lexicon.listed("today now tonight")
+_IDIOMS = lexicon.listed("home work school bed town")  # "She went home."
+_CLOSING = re.compile(r"([*_~]+|\](\([^()]*\)|\[[^\[\]]*\])?|</\w+>)+")
+_OWNERS = lexicon.listed("his hers its their theirs")
+_CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'s": None, "'d": None}
+_AFTER_OBJECTS = POSTMODIFIER_OPENERS | lexicon.CONJUNCTIONS | lexicon.DETERMINERS
+
+
+def apply(text: str, insertions: Iterable[Insertion]) -> str:
+    pieces, done = [], 0
+    for insertion in insertions:
+        pieces += [text[done : insertion.start_char], insertion.text]
+        done = insertion.end_char
+    return "".join([*pieces, text[done:]])
+
+
+def _apart(insertions: list[Insertion]) -> Iterator[Insertion]:
+    """Without any that lies inside a replaced pronoun and its contraction."""
+    done = 0
+    for insertion in insertions:
+        if insertion.start_char >= done:
+            done = insertion.end_char
+            yield insertion
+
+
+def _threshold(given: float | None, default: float) -> float:
+    if given is not None and not 0 <= given <= 1:
+        raise BridgingError(f"the threshold is {given}, but scores run from 0 to 1")
+    return default if given is None else given
+
+
+class Writer:
+    """For one document. The arguments are those of `Document.insertions`."""
+
+    def __init__(
+        self,
+        document: Document,
+        replace: bool,
+        pronoun_threshold: float | None,
+        link_threshold: float | None,
+    ) -> None:
+        self._document = document
+        self._replace = replace
+        self._pronoun_threshold = _threshold(pronoun_threshold, PRONOUN_THRESHOLD)
+        self._link_threshold = _threshold(link_threshold, LINK_THRESHOLD)
+        self._names = Names(document)
+        self._referents = Referents(self._names)
+        self._mentions = document.mentions or []
+        self._words = {m.start: m for m in self._mentions if m.end - m.start == 1}
+        self._apostrophe = "’" if document.text.count("’") > document.text.count("'") else "'"
+
+    def insertions(self, pronouns: bool, bridging: bool) -> list[Insertion]:
+        found = [*(self._for_pronouns() if pronouns else ())]
+        found += self._for_links() if bridging else ()
+        # Where two mentions end together, the inner one is explained first.
+        found.sort(key=lambda own: (own.start_char, own.end_char, -own.mention.start))
+        return list(_apart(found))
+
+    def _for_pronouns(self) -> Iterator[Insertion]:
+        for mention in self._words.values():
+            word = mention.text.lower()
+            if word not in lexicon.THIRD_PERSON or "sel" in word or mention.text == "IT":
+                continue
+            if mention.referring and (referent := self._referent(mention)):
+                yield self._for_pronoun(mention, *referent)
+
+    def _for_links(self) -> Iterator[Insertion]:
+        """An anaphor with several antecedents gets the likeliest, or else the first."""
+        best: dict[int, Insertion] = {}
+        for link in self._document.bridging or ():
+            if (new := self._for_link(link)) and new.score >= self._link_threshold:
+                old = best.setdefault(id(link.anaphor), new)
+                best[id(link.anaphor)] = new if new.score > old.score else old
+        return iter(best.values())
+
+    def _referent(self, pronoun: Mention) -> Referent | None:
+        referent = self._referents.of(pronoun)
+        if referent is None or referent.score < self._pronoun_threshold:
+            return None
+        source = referent.name.mention
+        is_inside = source is not None and source.start == pronoun.start  # "his own man"
+        return None if is_inside else referent
+
+    def _for_pronoun(self, mention: Mention, name: Name, score: float) -> Insertion:
+        text, end = self._spelt_out(name), mention.end_char
+        if self._is_owner(mention):
+            text = possessive(text, name.plural, self._apostrophe)
+        following = self._token(mention.end).replace("’", "'")
+        joined = following in _CONTRACTIONS and self._document.offsets[mention.end][0] == end
+        if not self._replace:
+            end = self._after(mention.start + joined)
+            return Insertion(end, end, f" [{text}]", "pronoun", score, mention, name.mention)
+        if joined and (verb := _CONTRACTIONS[following]):
+            text, end = text + verb, self._document.offsets[mention.end][1]
+        text = text if mention.text.islower() else capitalized(text)
+        return Insertion(mention.start_char, end, text, "pronoun", score, mention, name.mention)
+
+    def _for_link(self, link: BridgingLink) -> Insertion | None:
+        anaphor, words = link.anaphor, plain_words(self._document, link.anaphor)
+        referent = self._antecedent(link)
+        if referent is None or is_clause(words) or self._is_modifier(anaphor):
+            return None
+        if anaphor.text.lower() in _IDIOMS:
+            return None
+        name, core = referent.name, words[: core_end(words)]
+        if words[len(core) :] in (["earlier"], ["later"]):
+            core = words
+        text = self._spelt_out(name)
+        said = {word.lower() for word in words} | lexicon.DETERMINERS
+        if said.issuperset(text.lower().split()):  # "another boat [besides the boat]"
+            return None
+        last, joint = anaphor.start + len(core) - 1, relation(core, link.types, name)
+        if joint == "besides" and name.text.lower().startswith("some "):
+            text = text.replace("the ", "some ", 1)
+        rest = [word.lower() for word in words[len(core) :]]
+        if rest[:1] in (["of"], ["than"]):  # It has a complement, and takes no second one.
+            last, joint = anaphor.end - 1, "related to" if joint == "of" else joint
+        elif self._token(last + 1) in POSSESSIVE_MARKERS and not self._replace:
+            last += 1
+        text = f" {joint} {text}" if self._replace else f" [{joint} {text}]"
+        place = self._after(last)
+        return Insertion(place, place, text, "bridging", referent.score, anaphor, name.mention)
+
+    def _antecedent(self, link: BridgingLink) -> Referent | None:
+        """Its score is the link's, unless the name is less sure than that."""
+        score = 1.0 if link.score is None else link.score
+        if link.antecedent is None:
+            name = self._names.of_antecedent(link)
+            return Referent(name, score) if name.kind <= Kind.COMMON else None
+        referent = self._referents.of(link.antecedent)
+        if referent is None or referent.name.text.lower() in _THE_PRESENT:
+            return None
+        if link.antecedent.start <= link.anaphor.start < link.antecedent.end:
+            return None  # "CalMac, which runs the route"
+        if link.score is not None:  # A corpus's links are taken as they are.
+            types = {entity_type(link.anaphor), entity_type(referent.name.mention)} - {None}
+            if len(types) > 1 and "".join(link.types[:1]).startswith(("comparison", "set")):
+                return None  # Only things of one kind are compared, or make a set.
+        return Referent(referent.name, min(score, referent.score))
+
+    def _after(self, token: int) -> int:
+        """The character after a token, and after any markup that closes there, as in `**mast**`."""
+        document = self._document
+        end = document.offsets[token][1]
+        limit = document.offsets[token + 1][0] if token + 1 < len(document.tokens) else None
+        closing = _CLOSING.match(document.text[end:limit]) if document.markup else None
+        return end + (closing.end() if closing else 0)
+
+    def _spelt_out(self, name: Name) -> str:
+        """A name that leans on a pronoun of its own, as *her boat* does, becomes *Ana's boat*."""
+        text = definite(name)
+        first, _, rest = text.partition(" ")
+        if name.mention is None or not rest or first not in _OWNERS | {"her"}:
+            return text
+        owner = self._words.get(name.mention.start)
+        if owner is None or not (referent := self._referent(owner)):
+            return text
+        own = referent.name
+        return f"{possessive(definite(own), own.plural, self._apostrophe)} {rest}"
+
+    def _is_owner(self, pronoun: Mention) -> bool:
+        """*Her* is possessive where it opens a longer mention, but for one like *her and Ben*."""
+        if pronoun.text.lower() != "her":
+            return pronoun.text.lower() in _OWNERS
+        following = self._token(pronoun.end)
+        is_word = following[:1].isalnum() and following not in _AFTER_OBJECTS
+        return is_word and pronoun.start in self._openings
+
+    def _is_modifier(self, mention: Mention) -> bool:
+        """Whether it is the first part of a compound, as *mast* is in *the mast rope*."""
+        following = self._token(mention.end)
+        if self._token(mention.end - 1) in POSSESSIVE_MARKERS:
+            return False
+        joins = following not in lexicon.CONJUNCTIONS | POSSESSIVE_MARKERS
+        return joins and mention.end in self._inside_cores
+
+    def _token(self, index: int) -> str:
+        tokens = self._document.tokens
+        return tokens[index].lower() if index < len(tokens) else ""
+
+    @cached_property
+    def _openings(self) -> set[int]:
+        return {mention.start for mention in self._mentions if mention.end - mention.start > 1}
+
+    @cached_property
+    def _inside_cores(self) -> set[int]:
+        """The tokens that continue a noun phrase on the way to its noun."""
+        inside: set[int] = set()
+        for mention in self._mentions:
+            if not is_clause(words := plain_words(self._document, mention)):
+                inside.update(range(mention.start + 1, mention.start + core_end(words)))
+        return inside

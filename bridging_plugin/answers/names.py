@@ -1,0 +1,251 @@
+"""A short name for each entity, taken from its best mention."""
+
+from bisect import bisect_right
+from collections import Counter
+from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from bridging_plugin.answers.phrases import (
+    LONGEST_CORE,
+    core_end,
+    guess_head,
+    is_clause,
+    is_plural,
+)
+from bridging_plugin.core.document import BridgingLink, Document, Entity, Mention
+from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text.heads import find_head
+from bridging_plugin.text.lexicon import PRONOUNS
+from bridging_plugin.text.speakers import FIRST_PERSON, Turn, turns
+from bridging_plugin.text.spelling import plain_word
+
+SHORT = 7
+"""A name of no more tokens than this may keep an *of*-phrase. A longer clause is cut here."""
+
+_QUOTES = frozenset('"“”')
+_CLOSERS = {'"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "[": "]"}
+_VAGUE = (
+    PRONOUNS
+    | lexicon.INDEFINITES
+    | lexicon.QUANTIFIERS
+    | lexicon.listed("ones other thing things stuff")
+)
+_NAMED_TYPES = ("person", "place", "organization")
+
+
+class Kind(IntEnum):
+    """What a mention offers as a name, best first."""
+
+    PROPER = 0
+    COMMON = 1
+    CLAUSE = 2
+    VAGUE = 3
+    PRONOUN = 4
+
+
+class Name(NamedTuple):
+    text: str
+    kind: Kind
+    noun: str
+    """The last word before any *of*."""
+    plural: bool
+    mention: Mention | None = None
+    """Where it was taken from; `None` for the context or a speaker."""
+    opens_sentence: bool = False
+    """Whether its first capital is there for that reason alone."""
+
+    @classmethod
+    def given(cls, text: str) -> "Name":
+        """The name of something in the context."""
+        words = text.replace(",", " ,").split() or [text]
+        noun = words[core_end(words) - 1]
+        is_common = words[0].lower() in lexicon.DETERMINERS or text.islower()
+        kind = Kind.COMMON if is_common else Kind.PROPER
+        return cls(text, kind, noun, is_plural(noun), None, is_common)
+
+
+class Names:
+    """The names of one document's mentions and entities, each worked out when it is first used."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._given = document.context.names if document.context else {}
+        self.clusters = document.clusters
+        self._cluster_of = {id(m): cluster for cluster in self.clusters for m in cluster}
+        self._best: dict[int, Name] = {}
+
+    def cluster(self, mention: Mention) -> list[Mention]:
+        return self._cluster_of[id(mention)]
+
+    def of_entity(self, mention: Mention) -> Name:
+        cluster = self.cluster(mention)
+        if id(cluster) not in self._best:
+            self._best[id(cluster)] = self._choose(cluster)
+        return self._best[id(cluster)]
+
+    def of_antecedent(self, link: BridgingLink) -> Name:
+        if link.antecedent is not None:
+            return self.of_entity(link.antecedent)
+        if link.context_entity is not None:
+            return Name.given(link.antecedent_name or "")
+        text = self._document.text_of(*link.antecedent_extent[0])
+        return Name(text, Kind.CLAUSE, text, False)
+
+    def certainty(self, mention: Mention) -> float:
+        """The chance that a mention corefers with the first of its entity."""
+        is_first = self.cluster(mention)[0] is mention and mention.entity not in self._given
+        return 1.0 if is_first or mention.coreference_score is None else mention.coreference_score
+
+    def of_mention(self, mention: Mention) -> Name:
+        document = self._document
+        start, end = mention.extent[0]
+        words = plain_words(document, mention)
+        if is_clause(words):
+            text = document.text_of(start, min(end, start + SHORT)) + " …" * (end - start > SHORT)
+            return Name(one_line(text), Kind.CLAUSE, words[guess_head(words)], False, mention)
+        core = core_end(words)
+        noun = words[core - 1]
+        last = _name_end(words, core) - 1
+        # Our tokenizer parts a possessive from its noun, but a caller's may not.
+        text = document.text_of(start, start + last + 1)
+        text = text.removesuffix("'s").removesuffix("’s") or text
+        opens = self._has_needless_capital(words[:core], mention)
+        head = guess_head(words)
+        in_name = noun.isupper() or (core > 1 and noun.istitle())  # "Nova One"
+        if core == 1 and noun.lower() in PRONOUNS and noun not in ("US", "IT", "WHO"):
+            kind = Kind.PRONOUN
+        elif noun.lower() in _VAGUE and not in_name and "of" not in words:
+            kind = Kind.VAGUE
+        elif not words[head].islower() and words[head][:1].isalpha() and (head or not opens):
+            kind = Kind.PROPER
+        else:
+            kind = Kind.COMMON
+        plural = "and" in words[head:core] or is_plural(words[head])
+        if noun.lower() in lexicon.MEASURES and noun.lower() not in (
+            "one",
+            "each",
+        ):  # "a lot of boats"
+            plural |= is_plural(words[last])
+        return Name(one_line(text), kind, noun, plural, mention, opens)
+
+    def _choose(self, cluster: list[Mention]) -> Name:
+        """The earliest of the best kind, unless it probably belongs to another entity."""
+        if cluster[0].entity in self._given:
+            return Name.given(self._given[cluster[0].entity])
+
+        def rank(name: Name) -> tuple[bool, bool, Kind]:
+            assert name.mention is not None
+            return name.kind > Kind.CLAUSE, self.certainty(name.mention) < 0.5, name.kind
+
+        best = min(map(self.of_mention, cluster), key=rank)
+        if best.kind is Kind.PRONOUN:
+            own = next((m for m in cluster if m.text.lower() in FIRST_PERSON), None)
+            if own is not None and (speaker := self._speaker(own.start)):
+                return Name(speaker, Kind.PROPER, speaker, False)
+        return best
+
+    def _has_needless_capital(self, words: list[str], mention: Mention) -> bool:
+        """Whether the first of these words would have no capital inside a sentence."""
+        first = words[0].lower()
+        if words[0] != first.capitalize() or first == "i":
+            return False
+        if first in lexicon.DETERMINERS | PRONOUNS:
+            return True
+        sentence = self._document.sentence_of_token[mention.start]
+        if mention.start > self._document.sentence_starts[sentence]:
+            return False
+        if first in lexicon.QUANTIFIERS:
+            return True
+        if words[0] in self._inner_words or (len(words) > 1 and words[1].istitle()):
+            return False
+        if first in self._inner_words or first in lexicon.ADJECTIVES | lexicon.IRREGULAR_PLURALS:
+            return True
+        type = mention.attributes.get("entity_type", "person")
+        return type not in _NAMED_TYPES and is_plural(first)
+
+    def _speaker(self, token: int) -> str | None:
+        index = bisect_right(self._turns, token, key=lambda turn: turn.start) - 1
+        if index < 0 or (self._quotes[token] - self._quotes[self._turns[index].start]) % 2:
+            return None
+        return self._turns[index].speaker
+
+    @cached_property
+    def _inner_words(self) -> set[str]:
+        return {word for sentence in self._document.sentences for word in sentence[1:]}
+
+    @cached_property
+    def _quotes(self) -> list[int]:
+        return list(accumulate((token in _QUOTES for token in self._document.tokens), initial=0))
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        """A label that comes once and is no person is a heading, such as "Pros:"."""
+        found, mentions = turns(self._document), self._document.mentions or ()
+        counts = Counter(turn.speaker for turn in found)
+        people = {(m.start, m.end) for m in mentions if m.attributes.get("entity_type") == "person"}
+        return [
+            turn
+            if turn.label is None or turn.label in people or counts[turn.speaker] > 1
+            else Turn(turn.start, None)
+            for turn in found
+        ]
+
+
+def plain_words(document: Document, mention: Mention) -> list[str]:
+    """As many of a mention's words as can matter to its head and name."""
+    start, end = mention.extent[0]
+    return list(map(plain_word, document.tokens[start : min(end, start + LONGEST_CORE)]))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _name_end(words: list[str], core: int) -> int:
+    """The core, with an *of*-phrase that is needed or short, and with its closing quote."""
+    end, joint = core, words[core : core + 1]
+    if rest := words[core + 1 :]:
+        longer = core + 1 + core_end(rest)
+        needed = words[core - 1].lower() in lexicon.MEASURES
+        in_name = words[core - 1].istitle() and words[longer - 1].istitle()
+        if joint == ["of"]:
+            end = longer if needed or in_name or longer <= SHORT else core
+        elif joint in (["for"], ["the"]) and in_name and longer == len(words):
+            end = longer
+    if end < len(words) and any(_CLOSERS.get(word) == words[end] for word in words[:end]):
+        return end + 1
+    return end
+
+
+def entities(document: Document) -> list[Entity]:
+    names = Names(document)
+    return [Entity(names.of_entity(cluster[0]).text, cluster) for cluster in names.clusters]
+
+
+def antecedent_names(document: Document) -> list[str]:
+    """A name for each link's antecedent: the one that it was stored with, else its entity's."""
+    if not document.bridging:
+        return []
+    names = Names(document)
+    return [link.antecedent_name or names.of_antecedent(link).text for link in document.bridging]
+
+
+def best_head(document: Document, mention: Mention) -> int:
+    """The head to show to people: the mention's own, else the dependency root, else a guess."""
+    if mention.head is not None:
+        return mention.head
+    if document.dependencies is not None or mention.minimal:
+        return find_head(document, mention)
+    return mention.start + guess_head(plain_words(document, mention))
+
+
+def add_heads_and_names(document: Document) -> Document:
+    """Complete a fresh prediction, in place."""
+    for mention in document.mentions or ():
+        if mention.head is None:
+            mention.head, mention.head_guessed = best_head(document, mention), True
+    for link, name in zip(document.bridging or (), antecedent_names(document), strict=True):
+        link.antecedent_name = name
+    return document

@@ -1,0 +1,107 @@
+"""Counts of which nouns bridge to which, over many documents."""
+
+from bisect import insort
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bridging_plugin.answers.names import Kind, Name, Names, one_line
+from bridging_plugin.core.document import BridgingLink, Document
+from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text.lexicon import is_phrase
+
+EXAMPLE_TOKENS = 6
+"""On either side of the anaphor, and at either end of a long one, at most."""
+
+# With no other name, as in "Love it!", these count for the context.
+_THE_THING = lexicon.IT | {"this"}
+_BLAND = lexicon.listed("control level life quality rate service size speed system time type")
+
+
+class Example(NamedTuple):
+    score: float
+    document: str
+    text: str
+
+
+@dataclass
+class Pair:
+    links: int = 0
+    documents: int = 0
+    types: Counter[str] = field(default_factory=Counter)
+    examples: list[Example] = field(default_factory=list)
+    """Those with the highest scores."""
+
+
+class Pairs:
+    """Nouns with the same `singular` count as one, and are shown in their commonest spelling."""
+
+    def __init__(self, singular: Callable[[str], str], examples: int) -> None:
+        self._singular = singular
+        self._examples = examples
+        self._pairs: dict[tuple[str, str], Pair] = defaultdict(Pair)
+        self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, document: Document, links: list[BridgingLink]) -> None:
+        names, context, seen = Names(document), document.context, set()
+        for link in links:
+            antecedent = names.of_antecedent(link)
+            if antecedent.text.lower() in _THE_THING and context and is_phrase(context.text):
+                antecedent = Name.given(one_line(context.text))
+            key = self._key(antecedent), self._key(names.of_mention(link.anaphor))
+            pair = self._pairs[key]
+            pair.links += 1
+            pair.documents += key not in seen
+            seen.add(key)
+            pair.types.update(link.types[:1])
+            insort(pair.examples, _example(document, link), key=lambda example: -example.score)
+            del pair.examples[self._examples :]
+
+    def __iter__(self) -> Iterator[tuple[str, str, Pair]]:
+        """Antecedent, anaphor and counts. The commonest antecedent's rows come first."""
+        totals = Counter[str]()
+        for (antecedent, _), pair in self._pairs.items():
+            totals[antecedent] += pair.links
+        pairs = self._pairs
+        for key in sorted(pairs, key=lambda k: (-totals[k[0]], k[0], -pairs[k].links, k[1])):
+            antecedent, anaphor = (self._spellings[noun].most_common(1)[0][0] for noun in key)
+            yield antecedent, anaphor, pairs[key]
+
+    def _key(self, name: Name) -> str:
+        """A proper name and the context stay whole; of any other phrase, its noun counts."""
+        if name.kind is Kind.PROPER or name.mention is None:
+            shown, key = name.text, name.text.casefold()
+        elif name.kind is Kind.PRONOUN:
+            shown = key = "I" if name.noun == "I" else name.noun.lower()
+        else:
+            shown = _noun(name)
+            key = self._singular(shown) if name.plural else shown
+        self._spellings[key][shown] += 1
+        return key
+
+
+def _noun(name: Name) -> str:
+    """With the word before it where it says little alone, as in *battery life*."""
+    noun, words = name.noun.lower(), name.text.lower().split()
+    if noun in _BLAND and noun in words[1:]:
+        before = words[words.index(noun, 1) - 1]
+        if before.isalpha() and before not in lexicon.DETERMINERS | lexicon.ADJECTIVES:
+            return f"{before} {noun}"
+    return noun
+
+
+def _example(document: Document, link: BridgingLink) -> Example:
+    anaphor, starts, sentence = link.anaphor, document.sentence_starts, document.sentence_of_token
+    first, last = starts[sentence[anaphor.start]], starts[sentence[anaphor.end - 1] + 1]
+    start, end = max(first, anaphor.start - EXAMPLE_TOKENS), min(last, anaphor.end + EXAMPLE_TOKENS)
+    pieces = ["… " * (start > first)]
+    left_out = range(anaphor.start + EXAMPLE_TOKENS, anaphor.end - EXAMPLE_TOKENS)
+    is_long = len(left_out) > EXAMPLE_TOKENS
+    shown = [*range(start, left_out.start), *range(left_out.stop, end)] if is_long else None
+    for token in shown or range(start, end):
+        if is_long and token == left_out.stop:
+            pieces.append(" … ")
+        opening, closing = "[" * (token == anaphor.start), "]" * (token == anaphor.end - 1)
+        pieces.append(document.gap(token) + opening + document.tokens[token] + closing)
+    return Example(link.score or 0.0, document.id, one_line("".join(pieces)) + " …" * (end < last))

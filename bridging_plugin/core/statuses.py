@@ -1,0 +1,78 @@
+"""The rule that ties information statuses to links and entities."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from bridging_plugin.core.document import Document, Mention, Span
+
+LINKED_STATUSES = ("bridging", "comparative")
+
+
+def claims_link(status: str | None) -> bool:
+    """Whether it is a status of anaphors, also as a subclass such as `mediated/bridging`."""
+    return (status or "").endswith(LINKED_STATUSES)
+
+
+def linked_status(types: Iterable[str]) -> str:
+    """The status that links of these types call for."""
+    comparisons = {name.startswith("compar") for name in types}
+    return "comparative" if comparisons == {True} else "bridging"
+
+
+class _Facts(NamedTuple):
+    status: str | None
+    linked_as: str | None
+    """The status that its links call for, if it has any."""
+    is_first: bool
+
+
+def follow_changes(before: Document, after: Document) -> int:
+    """Fix the status of each mention whose links or place in its entity changed, and count them.
+
+    A status that was itself changed stays. So does any that has no reason to change, since
+    corpora differ in how they tie statuses to links. An anaphor that loses its last link becomes
+    `old` if its entity was mentioned before, and otherwise `new` (`other` among BASHI's classes).
+    """
+    inventory = sorted({m.status for m in before.mentions or () if m.status is not None})
+    if not inventory:
+        return 0
+    names = {
+        kind: next((s for s in inventory if s.endswith(kind)), kind) for kind in LINKED_STATUSES
+    }
+    names["new"] = "other" if "other" in inventory else "new"
+    old, new, changed = _facts(before), _facts(after), 0
+    for mention in after.mentions or ():
+        now = new[mention.extent]
+        if kind := _called_for(old.get(mention.extent), now):
+            status = names.get(kind, kind)
+            changed += status != mention.status
+            mention.status = status
+    return changed
+
+
+def _called_for(was: _Facts | None, now: _Facts) -> str | None:
+    claims = claims_link(now.status)
+    unlinked = "new" if now.is_first else "old"
+    if was is None:
+        return (None if now.linked_as else unlinked) if claims else now.linked_as
+    if was.status != now.status:
+        return None
+    if was.linked_as != now.linked_as:
+        return now.linked_as or (unlinked if claims else None)
+    return unlinked if was.is_first != now.is_first and now.status in ("new", "old") else None
+
+
+def _facts(document: Document) -> dict[tuple[Span, ...], _Facts]:
+    types: dict[Mention, list[str]] = defaultdict(list)
+    for link in document.bridging or ():
+        types[link.anaphor] += link.types or [""]
+    linked_as = {anaphor: linked_status(own) for anaphor, own in types.items()}
+    return {
+        mention.extent: _Facts(mention.status, linked_as.get(mention), not place)
+        for cluster in document.clusters
+        for place, mention in enumerate(cluster)
+    }

@@ -1,0 +1,224 @@
+"""ARRAU (Uryupina et al. 2020), in MMAX2: any domain, any folder of the RST split, or one document.
+
+The values listed here are those of the public GNOME and Pear Stories files and of the corpus's
+documentation. Any other is an error.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from bridging_plugin.core.document import (
+    BridgingLink,
+    Document,
+    Mention,
+    NamedEntity,
+    SplitAntecedent,
+)
+from bridging_plugin.corpora.arrau_release import find_projects, is_release
+from bridging_plugin.corpora.mmax import (
+    EMPTY,
+    Extent,
+    Level,
+    Project,
+    sentence_bounds,
+    split_at,
+)
+from bridging_plugin.corpora.releases import (
+    in_text_order,
+    nothing_found,
+    number_entities,
+    read_each,
+    tally,
+)
+from bridging_plugin.formats.source import OnError
+
+STATUSES = ("bridging", "old", "new", "non_referring")
+
+# Models and rules may read these. All others stay out, since they tell of coreference or status:
+# `object` and `on_map`, for instance, name the referent.
+ATTRIBUTES = ("gender", "number", "person", "category", "generic", "gram_fnc")
+
+UNDECIDED = frozenset({"undef_reference", "unmarked"})
+REFERENCES = UNDECIDED | {"new", "old", "non_referring"}
+RELATIONS = frozenset(
+    """subset subset-inv poss poss-inv element element-inv other other-inv undersp-rel
+    unknown""".split()  # noqa: SIM905
+)
+# An ambiguous markable repeats its attributes with a suffix.
+READINGS = ("", "_2")
+
+
+def recognises(path: Path) -> bool:
+    return is_release(path)
+
+
+def read_corpus(
+    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
+) -> Iterator[Document]:
+    """The documents at or below `path`. ARRAU has its own words, so `ontonotes` is not used."""
+    with ExitStack() as archives:
+        projects = find_projects(path, archives, on_error)
+        if not projects:
+            expected = "ARRAU document (a .header file, with Basedata/ and markables/)"
+            raise nothing_found(path, expected)
+        yield from read_each(projects, _read, on_error)
+
+
+def _read(project: Project) -> Document:
+    tokens, words = project.read_words()
+    bounds = sentence_bounds(project.level("sentence", words), len(tokens))
+    coref = project.level("coref", words)
+    phrase = project.optional_level("phrase", words)
+    levels = [coref] if phrase is None else [phrase, coref]
+    markables = list(_distinct_markables(levels))
+
+    chains = coref.chains()
+    by_extent: dict[Extent, Mention] = {}
+    for level, markable, extent in markables:
+        if extent not in by_extent:
+            by_extent[extent] = _mention(level, markable, extent, chains.get(extent))
+    mentions = in_text_order(by_extent.values())
+    number_entities(mentions)
+    links, splits = _relations(markables, levels, by_extent)
+    _settle_statuses(mentions, links)
+
+    tags = _token_values(project.optional_level("pos", words), "tag", len(tokens))
+    lemmas = _token_values(project.optional_level("morph", words), "lemma", len(tokens))
+    return Document(
+        id=project.name,
+        sentences=split_at(bounds, tokens),
+        mentions=mentions,
+        bridging=links,
+        split_antecedents=splits,
+        # The corpus writes Penn tags in lower case.
+        tags=split_at(bounds, [tag.upper() for tag in tags]) if tags else None,
+        lemmas=split_at(bounds, lemmas) if lemmas else None,
+        named_entities=_named_entities(project.optional_level("enamex", words)),
+        place=str(levels[0].path),
+    )
+
+
+def _distinct_markables(levels: list[Level]) -> Iterator[tuple[Level, Element, Extent]]:
+    """Each span's markables, from the first level that has the span."""
+    owners: dict[Extent, Level] = {}
+    for level in levels:
+        for markable, extent in level.extents.items():
+            if owners.get(extent) is level:
+                cause = "a second markable has this span; the two are one mention"
+                tally(cause, level.place(markable))
+            if owners.setdefault(extent, level) is level:
+                yield level, markable, extent
+
+
+def _mention(level: Level, markable: Element, extent: Extent, chain: str | None) -> Mention:
+    values = markable.attrib
+    start, end = extent[0][0], extent[-1][1]
+    reference = level.choice(markable, "reference", REFERENCES)
+    minimal = None
+    if values.get("min_ids") not in EMPTY:
+        runs = level.extent(markable, "min_ids")
+        if start <= runs[0][0] and runs[-1][1] <= end:
+            minimal = (runs[0][0], runs[-1][1])
+    return Mention(
+        start,
+        end,
+        entity=chain,
+        status=None if reference in UNDECIDED else reference,
+        minimal=minimal,
+        parts=extent if len(extent) > 1 else None,
+        referring=reference != "non_referring",
+        attributes={name: values[name] for name in ATTRIBUTES if name in values},
+    )
+
+
+def _relations(
+    markables: list[tuple[Level, Element, Extent]],
+    levels: list[Level],
+    mentions: dict[Extent, Mention],
+) -> tuple[list[BridgingLink], list[SplitAntecedent]]:
+    """The bridging links and split antecedents of both readings, each once, in text order."""
+    links: dict[tuple[Extent, Extent], BridgingLink] = {}
+    splits: dict[tuple[Extent, ...], SplitAntecedent] = {}
+    for level, markable, extent in markables:
+        values = markable.attrib
+        for reading in READINGS:
+            if (
+                values.get("related_object" + reading, "no") != "no"
+                or values.get("related_phrase" + reading) not in EMPTY
+            ):
+                targets, types = _related(level, markable, reading, levels)
+                for target in targets:
+                    link = BridgingLink(mentions[extent], mentions[target], list(types))
+                    link.extra = {"reading": 2} if reading else {}
+                    links.setdefault((extent, target), link)
+            if (attribute := "multiple_phrase_antecedents" + reading) in values and (
+                targets := _other_targets(level, markable, attribute, levels)
+            ):
+                split = SplitAntecedent(mentions[extent], [mentions[t] for t in targets])
+                splits.setdefault((extent, *targets), split)
+    return (
+        [links[key] for key in sorted(links, key=lambda key: key[0])],
+        [splits[key] for key in sorted(splits)],
+    )
+
+
+def _related(
+    level: Level, markable: Element, reading: str, levels: list[Level]
+) -> tuple[list[Extent], list[str]]:
+    """The antecedents and relation of a markable that is marked as bridging in some way."""
+    flag, pointer, relation = (f"related_{name}{reading}" for name in ("object", "phrase", "rel"))
+    if markable.get(flag, "yes") != "yes":
+        raise level.error(
+            markable,
+            f"unexpected {flag}={markable.get(flag)!r} with {pointer}={markable.get(pointer)!r}; "
+            "expected yes with an antecedent, or no without",
+        )
+    if markable.get(pointer) in EMPTY:
+        tally(f"{flag} is yes, but {pointer} is empty; there is no link", level.place(markable))
+    typed = markable.get(relation) not in EMPTY
+    types = [level.choice(markable, relation, RELATIONS)] if typed else []
+    return _other_targets(level, markable, pointer, levels), types
+
+
+def _other_targets(
+    level: Level, markable: Element, attribute: str, levels: list[Level]
+) -> list[Extent]:
+    targets = level.targets(markable, attribute, *levels)
+    if (own := level.extents[markable]) in targets:
+        tally(f"{attribute} points at the markable's own span; left out", level.place(markable))
+    return [target for target in targets if target != own]
+
+
+def _settle_statuses(mentions: list[Mention], links: list[BridgingLink]) -> None:
+    """Bridging comes first. Where the corpus is undecided, the chains tell old from new."""
+    seen = set()
+    for mention in mentions:
+        mention.status = mention.status or ("old" if mention.entity in seen else "new")
+        seen.add(mention.entity)
+    for link in links:
+        link.anaphor.status = "bridging"
+
+
+def _token_values(level: Level | None, attribute: str, token_count: int) -> list[str] | None:
+    """A value per token, from a level that has a markable for each word."""
+    if level is None or not level.markables:
+        return None
+    values = {markable.get("span"): markable.get(attribute) for markable in level.markables}
+    found = [value for word in level.words if (value := values.get(word)) is not None]
+    if len(found) != token_count:
+        word = next(word for word in level.words if values.get(word) is None)
+        kind = f"has no {attribute}, so the {level.name} level is left out"
+        tally(f"{word} {kind}", str(level.path), kind)
+        return None
+    return found
+
+
+def _named_entities(level: Level | None) -> list[NamedEntity] | None:
+    if level is None:
+        return None
+    return sorted(
+        NamedEntity(extent[0][0], extent[-1][1], level.required(markable, "tag"))
+        for markable, extent in level.extents.items()
+    )

@@ -1,0 +1,228 @@
+"""ISNotes 1.0 (Markert, Hou and Strube 2012): information status and bridging over OntoNotes.
+
+The release is one MMAX2 level, `entity`, with no words, sentences or chains. Those come from
+OntoNotes' CoNLL files, whose Nth token is `word_N` in `ISAnnotationWithoutTrace`, or from the
+MMAX2 folder that the authors' converter makes. Chains are joined to mentions by span.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.corpora.mmax import Extent, Level, Project, sentence_bounds, split_at
+from bridging_plugin.corpora.releases import (
+    DETECTION_DEPTH,
+    find_files,
+    folder_above,
+    in_text_order,
+    nothing_found,
+    number_entities,
+    read_each,
+)
+from bridging_plugin.errors import InputError
+from bridging_plugin.formats.conll import reader as conll
+from bridging_plugin.formats.source import OnError, Record, open_source, parse_records
+
+DOCUMENT_IDS = tuple(
+    f"wsj_{number}"
+    for number in """1004 1017 1041 1044 1053 1066 1094 1100 1101 1121 1123 1137 1146 1148 1150
+    1153 1160 1163 1172 1174 1200 1215 1232 1264 1284 1298 1310 1313 1315 1324 1327 1353 1367 1379
+    1387 1388 1397 1404 1423 1424 1428 1435 1436 1443 1448 1450 1455 1465 1473 2454""".split()  # noqa: SIM905
+)
+
+MEDIATED = {
+    "bridging": "bridging",
+    "comparative": "comparative",
+    "syntactic": "syntactic",
+    "world_knowledge_or_text": "world_knowledge",
+    "aggregate": "aggregate",
+    "func": "function",
+}
+STATUSES = ("old", "new", *MEDIATED.values())
+
+ENTITY_FILE = "_entity_level.xml"
+WITH_TRACES = "ISAnnotationWithTrace"
+# The treebank's empty elements, such as `*`, `*PRO*-1`, `*?*` and the null complementizer `0`.
+TRACE = re.compile(r"\*(?:[A-Z?]*\*)?(?:-\d+)?|0")
+# OntoNotes names a document's file like `wsj_1004`. Any other file may hold several documents.
+SINGLE_DOCUMENT = re.compile(r"\w+_\d{4}")
+
+
+def recognises(path: Path) -> bool:
+    return any(_entity_files(path, DETECTION_DEPTH))
+
+
+def read_corpus(
+    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
+) -> Iterator[Document]:
+    """Each document at or below `path` once, in order of id.
+
+    Stand-off files need `ontonotes`, and are preferred when it is given: that join has syntax.
+    """
+    joined: dict[str, Project] = {}
+    stand_off: dict[str, Path] = {}
+    files = list(_entity_files(path))
+    for file in files:
+        name = file.name.removesuffix(ENTITY_FILE)
+        project = Project(folder_above(file), name)
+        if project.words_path.is_file() or (project.folder / f"{name}.mmax").is_file():
+            joined.setdefault(name, project)
+        elif file.absolute().parent.name != WITH_TRACES:
+            stand_off.setdefault(name, file)
+
+    if stand_off and ontonotes is not None:
+        texts = _OntoNotes(ontonotes)
+        sources = sorted(stand_off.items())
+        yield from read_each(sources, lambda source: _join(*source, texts), on_error)
+    elif joined:
+        yield from read_each([joined[name] for name in sorted(joined)], _read_joined, on_error)
+    elif stand_off:
+        raise InputError(
+            "ISNotes has no words of its own; name the folder of OntoNotes' CoNLL files with "
+            "--ontonotes (ONTONOTES_DIR in training)",
+            str(path),
+        )
+    elif files:
+        raise InputError(
+            "these files count the treebank's traces, which OntoNotes' CoNLL files do not have; "
+            "read ISAnnotationWithoutTrace",
+            str(path),
+        )
+    else:
+        raise nothing_found(path, f"ISNotes file (ISAnnotationWithoutTrace/wsj_NNNN{ENTITY_FILE})")
+
+
+def _entity_files(path: Path, depth: int | None = None) -> Iterator[Path]:
+    if path.suffix == ".mmax" and path.is_file():
+        return iter(sorted(path.parent.glob(f"*/{path.stem}{ENTITY_FILE}")))
+    return find_files(path, ENTITY_FILE, depth)
+
+
+class _OntoNotes:
+    """Finds documents by file name, so that only those asked for are parsed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = conll.find_files(folder) if folder.is_dir() else {}
+        if not self.files:
+            raise nothing_found(folder, "OntoNotes file (*gold_conll or *gold_skel) for ISNotes")
+        self.records: dict[Path, dict[str, list[Record]]] = {}
+
+    def read(self, name: str) -> Document:
+        if name in self.files:
+            files = [self.files[name]]
+        else:
+            files = [f for stem, f in self.files.items() if not SINGLE_DOCUMENT.fullmatch(stem)]
+        for file in files:
+            if parts := self._records(file).get(name):
+                if len(parts) > 1:
+                    raise parts[1].error(f"{name} has a second part; ISNotes' documents have one")
+                return next(parse_records(parts, conll.parse, None))
+        cause = f"found no *gold_conll or *gold_skel file that holds {name}"
+        raise InputError(cause, str(self.files.get(name, self.folder)))
+
+    def _records(self, file: Path) -> dict[str, list[Record]]:
+        """The parts of each Wall Street Journal document in a file."""
+        if file not in self.records:
+            records = self.records[file] = {}
+            with open_source(file) as source:
+                for record in conll.records(source):
+                    if name := re.search(r"wsj_\d+", record.lines[0]):
+                        records.setdefault(name[0], []).append(record)
+        return self.records[file]
+
+
+def _join(name: str, file: Path, ontonotes: _OntoNotes) -> Document:
+    text = ontonotes.read(name)
+    words = {f"word_{index + 1}": (index, index + 1) for index in range(len(text.tokens))}
+    chains = {mention.extent: mention.entity for mention in text.mentions or ()}
+    mentions, links = _annotation(Level(file, "entity", words), chains)
+    sentence = text.sentence_of_token
+    if crossing := sum(sentence[m.start] != sentence[m.end - 1] for m in mentions):
+        raise InputError(
+            f"{crossing} mentions cross a sentence boundary of {text.place}, and none in ISNotes "
+            "does; is this a file of ISAnnotationWithoutTrace?",
+            str(file),
+        )
+    return replace(text, id=name, mentions=mentions, bridging=links, place=str(file))
+
+
+def _read_joined(project: Project) -> Document:
+    tokens, words = _without_traces(*project.read_words())
+    entities = project.level("entity", words)
+    mentions, links = _annotation(entities, project.level("coref", words).chains())
+    bounds = sentence_bounds(project.level("sentence", words), len(tokens))
+    # The converter writes a fraction slash for every `/`.
+    sentences = split_at(bounds, [token.replace("\u2044", "/") for token in tokens])
+    return Document(
+        project.name, sentences, mentions=mentions, bridging=links, place=str(entities.path)
+    )
+
+
+def _without_traces(tokens: list[str], words: dict[str, Span]) -> tuple[list[str], dict[str, Span]]:
+    """Give each trace an empty span, so that the converter's two outputs have the same tokens."""
+    if not any(token.startswith("*") and TRACE.fullmatch(token) for token in tokens):
+        return tokens, words
+    kept = [not TRACE.fullmatch(token) for token in tokens]
+    before = [0, *accumulate(kept)]
+    return (
+        [token for token, keep in zip(tokens, kept, strict=True) if keep],
+        {word: (before[start], before[end]) for word, (start, end) in words.items()},
+    )
+
+
+def _annotation(
+    level: Level, chains: Mapping[Extent, int | str | None]
+) -> tuple[list[Mention], list[BridgingLink]]:
+    by_extent: dict[Extent, Mention] = {}
+    anaphors = []
+    for markable, extent in level.extents.items():
+        if (status := _status(level, markable)) is None:
+            continue
+        if extent in by_extent:
+            raise level.error(markable, f"a second mention spans {markable.get('span')}")
+        parts = extent if len(extent) > 1 else None
+        by_extent[extent] = Mention(
+            extent[0][0], extent[-1][1], chains.get(extent), status, parts=parts
+        )
+        if status == "bridging":
+            anaphors.append(markable)
+    mentions = in_text_order(by_extent.values())
+    number_entities(mentions)
+    anaphors.sort(key=level.extents.__getitem__)
+    return mentions, [link for anaphor in anaphors for link in _links(level, anaphor, by_extent)]
+
+
+def _status(level: Level, markable: Element) -> str | None:
+    """One of `STATUSES`, or `None` if the markable is no mention, whatever status it carries."""
+    mention = markable.get("mention", "")
+    if mention in MEDIATED:  # markable_407 of wsj_1388 has its class in the wrong attribute.
+        return MEDIATED[mention]
+    if level.choice(markable, "mention", ("yes", "no")) == "no":
+        return None
+    status = level.choice(markable, "information_status", ("old", "new", "mediated"))
+    if status != "mediated":
+        return status
+    return MEDIATED[level.choice(markable, "mediated_type", MEDIATED)]
+
+
+def _links(
+    level: Level, markable: Element, mentions: dict[Extent, Mention]
+) -> Iterator[BridgingLink]:
+    anaphor = mentions[level.extents[markable]]
+    for rank in ("", "second_", "third_"):
+        kind = markable.get(f"{rank}bridge_type", "nonapp")
+        for target in level.targets(markable, f"{rank}bridged_from"):
+            antecedent = mentions.get(target)
+            if antecedent is anaphor:
+                raise level.error(markable, f"{rank}bridged_from points at the anaphor itself")
+            yield BridgingLink(
+                anaphor,
+                antecedent,
+                types=[] if kind == "nonapp" else [kind],
+                antecedent_span=None if antecedent else (target[0][0], target[-1][1]),
+            )

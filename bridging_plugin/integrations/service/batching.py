@@ -1,0 +1,84 @@
+"""Documents that arrive while the model is busy go through it together."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from bridging_plugin.core.document import Document
+
+Annotate = Callable[[Document], Awaitable[Document]]
+Pipe = Callable[[list[Document]], Iterable[Document]]
+Answer = asyncio.Future[Document | Exception]
+
+# The longest wait for clients to come back: as a share of the last batch's time, and in seconds.
+_PATIENCE = 0.15
+_LONGEST_WAIT = 0.1
+
+
+class Batcher:
+    """Runs `pipe` in a thread of its own, on the waiting documents in the order of their arrival.
+
+    A batch has at most `tokens`, unless it is one document. All else happens in the event loop.
+    """
+
+    def __init__(self, pipe: Pipe, tokens: int) -> None:
+        self._pipe = pipe
+        self._tokens = tokens
+        self._thread = ThreadPoolExecutor(1, "model")
+        self._waiting: dict[Answer, Document] = {}
+        self._worker: asyncio.Task[None] | None = None
+        self._arrival = asyncio.Event()
+
+    async def annotate(self, document: Document) -> Document:
+        """If this is cancelled before its batch begins, the model never sees the document."""
+        future = Answer()
+        self._waiting[future] = document
+        self._arrival.set()
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        try:
+            outcome = await future
+        finally:
+            self._waiting.pop(future, None)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def _work(self) -> None:
+        while batch := self._take():
+            start = time.monotonic()
+            running = self._thread.submit(self._predict, list(batch.values()))
+            for future, outcome in zip(batch, await asyncio.wrap_future(running), strict=True):
+                if not future.cancelled():
+                    future.set_result(outcome)
+            if (clients := len(batch) + len(self._waiting)) > 1:
+                seconds = min(_PATIENCE * (time.monotonic() - start), _LONGEST_WAIT)
+                await self._gather(clients, seconds)
+
+    async def _gather(self, count: int, seconds: float) -> None:
+        """Without this, clients that ask in a loop stay split into small batches that alternate."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while len(self._waiting) < count:
+                    self._arrival.clear()
+                    await self._arrival.wait()
+
+    def _take(self) -> dict[Answer, Document]:
+        futures, tokens = list[Answer](), 0
+        for future, document in self._waiting.items():
+            tokens += len(document.tokens)
+            if futures and tokens > self._tokens:
+                break
+            futures.append(future)
+        return {future: self._waiting.pop(future) for future in futures}
+
+    def _predict(self, documents: list[Document]) -> list[Document | Exception]:
+        """If a batch fails, each document is tried alone, so that only the culprit fails."""
+        try:
+            return list(self._pipe(documents))
+        except Exception as error:
+            if len(documents) == 1:
+                return [error]
+        return [outcome for document in documents for outcome in self._predict([document])]

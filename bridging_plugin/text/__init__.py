@@ -1,0 +1,1 @@
+"""Facts about words: tokens, sentences, heads, speakers, headings, spelling and language."""

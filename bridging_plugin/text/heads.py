@@ -1,0 +1,46 @@
+"""The head word of a mention, from the best evidence that the document has."""
+
+from bridging_plugin.core.document import Document, Mention
+
+POSSESSIVE_MARKERS = frozenset({"'s", "’s", "'", "’"})
+
+# Words after which the rest of a noun phrase only modifies its head: prepositions, relative
+# pronouns and opening punctuation.
+POSTMODIFIER_OPENERS = frozenset(
+    """about above across after against along among around as at before behind below between
+    beyond by during for from in including inside into like near of on onto outside over per since
+    than through throughout to toward towards under until upon versus via with within without
+    that when where which who whom whose why , ( : ; – —""".split()  # noqa: SIM905
+)
+
+
+def find_head(document: Document, mention: Mention) -> int:
+    """The head's token: the corpus's own, else the dependency root, else `surface_head`.
+
+    Models and the scorer use this, so it takes no notice of a head that a resolver guessed.
+    """
+    if mention.head is not None and not mention.head_guessed:
+        return mention.head
+    start, end = mention.minimal or mention.extent[0]
+    if document.dependencies is None:
+        return surface_head(document.tokens, start, end)
+    end = _without_possessive(document.tokens, start, end)
+    for token in range(start, end):
+        sentence = document.sentence_of_token[token]
+        head, relation = document.dependencies[sentence][token - document.sentence_starts[sentence]]
+        if (head is None or not start <= head < end) and relation not in ("punct", "det", "cc"):
+            return token
+    return surface_head(document.tokens, start, end)
+
+
+def surface_head(tokens: list[str], start: int, end: int) -> int:
+    """The last word before the first preposition, comma or relative pronoun."""
+    for token in range(start + 1, end):
+        if tokens[token].lower() in POSTMODIFIER_OPENERS:
+            end = token
+            break
+    return _without_possessive(tokens, start, end) - 1
+
+
+def _without_possessive(tokens: list[str], start: int, end: int) -> int:
+    return end - 1 if end - start > 1 and tokens[end - 1].lower() in POSSESSIVE_MARKERS else end

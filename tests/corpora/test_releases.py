@@ -1,0 +1,99 @@
+"""What holds for each of the corpora that are read as a whole release."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bridging_plugin.corpora import arrau, bashi, isnotes, switchboard
+from bridging_plugin.corpora.releases import find_files
+from bridging_plugin.errors import InputError
+
+READERS = {
+    "isnotes": isnotes,
+    "isnotes_mmax": isnotes,
+    "arrau": arrau,
+    "bashi": bashi,
+    "switchboard": switchboard,
+}
+ONE_FILE = {
+    "isnotes": "ISAnnotationWithoutTrace/wsj_1004_entity_level.xml",
+    "isnotes_mmax": "markables/wsj_1004_entity_level.xml",
+    "arrau": "RST_DTreeBank/dev/MMAX/markables/wsjarrau_0005_coref_level.xml",
+    "bashi": "wsj_0101.conll",
+    "switchboard": "xml/terminals/sw9001.B.terminals.xml",
+}
+each_corpus = pytest.mark.parametrize("name", READERS)
+
+
+@pytest.fixture
+def read(fixtures, name):
+    ontonotes = fixtures / "isnotes_ontonotes"
+    return lambda path, **options: list(
+        READERS[name].read_corpus(path, ontonotes=ontonotes, **options)
+    )
+
+
+@each_corpus
+def test_only_its_own_reader_recognises_a_corpus(fixtures, name):
+    for path in (fixtures / name, fixtures / name / ONE_FILE[name]):
+        assert {r for r in READERS.values() if r.recognises(path)} == {READERS[name]}
+    assert not READERS[name].recognises(fixtures / "isnotes_ontonotes")
+
+
+@each_corpus
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.rstrip(b"\n"),
+        lambda data: (
+            b"\xef\xbb\xbf" + data.decode("latin-1").replace("ISO-8859-1", "UTF-8").encode()
+        ),
+    ],
+    ids=["crlf", "no final newline", "byte-order mark"],
+)
+def test_files_saved_differently_read_the_same(fixtures, tmp_path, read, name, save):
+    copy = shutil.copytree(fixtures / name, tmp_path / name)
+    for file in find_files(copy, ""):
+        file.write_bytes(save(file.read_bytes()))
+    assert READERS[name].recognises(copy)
+    assert read(copy) == read(fixtures / name)
+
+
+@each_corpus
+def test_one_file_gives_its_document(fixtures, read, name, monkeypatch):
+    file = fixtures / name / ONE_FILE[name]
+    monkeypatch.chdir(file.parent)
+    assert read(file) == read(Path(file.name)) == read(fixtures / name)[:1]
+
+
+@each_corpus
+def test_reading_goes_on_after_a_file_that_was_cut_short(fixtures, tmp_path, read, name):
+    copy = shutil.copytree(fixtures / name, tmp_path / name)
+    file = copy / ONE_FILE[name]
+    file.write_bytes(file.read_bytes()[:-20])
+    errors = []
+    assert read(copy, on_error=errors.append) == read(fixtures / name)[1:]
+    assert [error.place.rpartition(":")[0] for error in errors] == [str(file)]
+    with pytest.raises(InputError):
+        read(copy)
+
+
+@each_corpus
+def test_a_folder_without_the_corpus_is_an_error(tmp_path, read):
+    with pytest.raises(InputError, match="found no"):
+        read(tmp_path)
+    with pytest.raises(InputError, match="does not exist"):
+        read(tmp_path / "absent")
+
+
+def test_files_are_found_through_links_once_and_hidden_ones_not_at_all(tmp_path):
+    for name in ("top/b.xml", "top/._b.xml", "top/.git/c.xml", "elsewhere/a.xml"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    top = tmp_path / "top"
+    (top / "link").symlink_to(tmp_path / "elsewhere")
+    (top / "loop").symlink_to(top)
+    assert list(find_files(top, ".xml")) == [top / "b.xml", top / "link/a.xml"]
+    assert list(find_files(top, ".xml", depth=0)) == [top / "b.xml"]

@@ -1,0 +1,125 @@
+"""The commands on a real cluster, which these tests start on the loopback and share."""
+
+import json
+import os
+import secrets
+import signal
+from ipaddress import ip_address
+from pathlib import Path
+
+import pytest
+import torch
+
+from bridging_plugin import Resolver, Reviewer
+from bridging_plugin.errors import BridgingWarning
+from bridging_plugin.formats import read_documents
+from bridging_plugin.integrations.cluster import prediction
+from bridging_plugin.integrations.cluster.connection import LOCAL, connect
+from bridging_plugin.integrations.cluster.worker import Request, Worker
+from bridging_plugin.text.tokenizer import tokenize
+from tests.conftest import ROOT
+from tests.mock_reviewer import KEY, review_server  # noqa: F401
+from tests.training.conftest import small, trained_folders  # noqa: F401
+
+CONFIG = "training_config/ablations/no_pretraining.jsonnet"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    """With one thread everywhere, since the number of threads can change how sums are rounded."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # Or Ray saves one in the home folder.
+        patch.setenv("BRIDGING_CORPUS", "arrau")
+        patch.setenv("BRIDGING_REVIEW_KEY", KEY)
+        patch.setenv("OMP_NUM_THREADS", "1")
+        with connect(LOCAL):
+            yield
+    torch.set_num_threads(threads)
+
+
+def test_the_cluster_stays_on_this_machine():
+    import psutil  # Ray brings its own.
+
+    processes = psutil.Process().children(recursive=True)
+    commands = " ".join(word for process in processes for word in process.cmdline())
+    assert "gcs_server" in commands
+    assert "dashboard.py" not in commands  # It would ask the clouds' metadata addresses.
+    sockets = [found for process in processes for found in process.net_connections("inet")]
+    hosts = {ip_address(end.ip) for found in sockets for end in (found.laddr, found.raddr) if end}
+    assert {(getattr(host, "ipv4_mapped", None) or host).is_loopback for host in hosts} == {True}
+
+
+def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path, monkeypatch):
+    log, out = tmp_path / "log", tmp_path / "out"
+
+    class Mortal(Worker):
+        """The first to annotate shard 2 is killed before it can reply."""
+
+        def _reply(self, shard):
+            loads = "_resolver" not in vars(self)
+            reply = super()._reply(shard)
+            with log.open("a") as file:
+                file.write(json.dumps([shard.number, os.getpid(), loads]) + "\n")
+            if shard.number == 2 and log.read_text().count("[2,") == 1:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return reply
+
+    monkeypatch.setattr(prediction, "Worker", Mortal)
+    assert predict(texts, "-o", out, "--ray", "--jobs", 2) == (0, "", "")
+
+    numbers, processes, loads = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
+    assert sorted(numbers) == [0, 1, 2, 2, 3, 4]
+    assert sum(loads) == len(set(processes)) > 1
+    shards = [file.read_text() for file in sorted(out.glob("part-*"))]
+    found = [json.loads(line) for shard in shards for line in shard.splitlines()]
+    for link in (link for record in found for link in record["bridging"]):
+        link["score"] = pytest.approx(link["score"], abs=1e-4)  # The workers' batches are larger.
+    assert len(found) == 14
+    assert list(map(json.loads, predict(texts)[1].splitlines())) == found
+
+
+def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(review_server, tmp_path):  # noqa: F811
+    import ray
+
+    v1 = ROOT / "tests/release/v1"
+    model, encoder = str(v1 / "cascade.tar.gz"), str(v1.parent / "encoder")
+    text = tokenize("Omar rented a cabin with his sister. The door was stuck, so they pushed it.")
+
+    def run():
+        reviewer = Reviewer(review_server.url, "judge", ask_below=1, retries=0)
+        request = Request(model, encoder, "cpu", None, False, reviewer=reviewer)
+        prediction.predict_shards([text], tmp_path, "jsonl", request, address=LOCAL, threads=1)
+        (document,) = read_documents(tmp_path)
+        return reviewer.unanswered, document.bridging
+
+    review_server.status = 500
+    with pytest.warns(BridgingWarning, match="status 500"):
+        unanswered, links = run()
+    plain = Resolver.load(model, encoder=encoder)(text).bridging
+    assert unanswered and [k.anaphor.text for k in links] == [k.anaphor.text for k in plain] != []
+    review_server.status = 200
+    for _ in range(2):
+        unanswered, links = run()
+        assert not unanswered and "judge" in [link.confirmed_by for link in links]
+    assert review_server.keys == [f"Bearer {KEY}"] * 2
+    logs = Path(ray._private.worker._global_node.get_logs_dir_path())
+    files = [file for folder in (tmp_path, logs) for file in folder.rglob("*") if file.is_file()]
+    assert not [file for file in files if KEY.encode() in file.read_bytes()]
+
+
+def test_cross_validation_gives_the_results_of_one_process(
+    allennlp,
+    trained_folders,  # noqa: F811
+    small,  # noqa: F811
+    tmp_path,
+):
+    def results(folder, *more):
+        options = ["--seeds", 2, "-o", json.dumps(small), "-s", folder, *more]
+        allennlp("cross-validate", CONFIG, *options)
+        return {file.relative_to(folder): file.read_text() for file in folder.rglob("test-*")}
+
+    on_ray = results(tmp_path / "ray", "--ray")
+    assert (len(on_ray), trained_folders) == (4, [])  # Two seeds' predictions, and two summaries.
+    assert on_ray == results(tmp_path / "here")
