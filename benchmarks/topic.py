@@ -1,6 +1,6 @@
 """How often the explicit text of a long manual or article names the whole that a part belongs to.
 
-    python benchmarks/topic.py [MODEL] [--link-threshold 0.3] [--show]
+    python benchmarks/topic.py [MODEL] [--link-threshold 0.3] [--topic | --no-topic] [--show]
 
 The texts in `topic_texts` are invented and model-labelled. `{the blade>mower/R40}` is a part of
 what the text or section is about, in a paragraph that does not name that whole, and either word is
@@ -61,8 +61,15 @@ def main() -> None:
     parser.add_argument("model", nargs="?")
     parser.add_argument("--link-threshold", type=float, help="by default, the explicit text's own")
     parser.add_argument("--show", action="store_true", help="print what each phrase was given")
+    parser.add_argument(
+        "--topic", action=argparse.BooleanOptionalAction, help="in place of decoding.topic"
+    )
     arguments = parser.parse_args()
     resolver = Resolver.load(arguments.model)
+    if arguments.topic is not None:
+        annotator = resolver._annotator
+        decoding = annotator.settings.decoding.model_copy(update={"topic": arguments.topic})
+        annotator.settings = annotator.settings.model_copy(update={"decoding": decoding})
     for half in ("tuning", "held_out"):
         counts: Counter[tuple[str, str]] = Counter()
         for path in sorted((TEXTS / half).iterdir()):

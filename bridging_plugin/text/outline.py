@@ -10,7 +10,7 @@ from bridging_plugin.core.document import Document
 
 _BREAK = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_HASHES = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t]+(.*[^#\s])")
+_HASHES = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t]++(.*[^#\s])")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*(?![^\r\n])")
 _NUMBERING = re.compile(r"\d+(\.\d+)*(?=[.)]?\s)")
 _PLAIN = re.compile(r"[^\W_][^|\t]*[\w)]")

@@ -43,7 +43,7 @@ class Place(NamedTuple, Generic[Row]):
     """Each one's last mention before this stretch, unless that is in the previous sentence."""
     opens_stretch: bool
     may_be_part: bool
-    """Whether it is definite, and has a subject other than itself."""
+    """Whether it is definite, and of a kind that a subject can have."""
     is_indefinite: bool
     paragraph: int
     """The token at which its paragraph starts."""
@@ -55,11 +55,11 @@ class _Scope(Generic[Row]):
     def __init__(self, words: list[str], level: int) -> None:
         self.level = level
         """0 for the title or the context."""
-        self._nouns = [
+        self._nouns = {
             word
             for word, after in pairwise([*map(str.lower, words), ""])
             if word not in _KINDS_OF_TEXT and (after in _AFTER_NOUNS or not after[:1].isalnum())
-        ]
+        }
         self._latest: dict[str, _Seen[Row]] = {}
         self._pointed_at: Counter[str] = Counter()
 
@@ -112,7 +112,7 @@ class Subjects(Generic[Row]):
             scope.add(seen, opener)
         if noun not in lexicon.PRONOUNS and seen.type in ("object", "place"):
             self._count(seen)
-        may_be_part = opener == "the" and bool(self._current) and noun != self._current[0].noun
+        may_be_part = opener == "the" and any(_may_have(own, seen) for own in self._current)
         rows = [subject.row for subject in self._current]
         return Place(rows, opens, may_be_part, opener in ("a", "an"), paragraph)
 
@@ -135,10 +135,20 @@ class Subjects(Generic[Row]):
         entity, here = seen.mention.entity, seen.mention.start
         weight = 1 + self._weight(entity, here)
         self._weights[entity] = weight, here
-        largest = self._largest and self._largest.mention.entity
-        if entity == largest or weight >= max(_LARGE, self._weight(largest, here)):
+        largest = self._largest
+        if largest and entity == largest.mention.entity:
+            if seen.noun == largest.noun:  # Another noun may well be a mistake of coreference.
+                self._largest = seen
+        elif weight >= max(_LARGE, self._weight(largest and largest.mention.entity, here)):
             self._largest = seen
 
     def _weight(self, entity: object, here: int) -> float:
         weight, then = self._weights.get(entity, (0.0, here))
         return weight * 0.5 ** ((here - then) / _HALF_LIFE)
+
+
+def _may_have(whole: _Seen[Row], part: _Seen[Row]) -> bool:
+    """A mower has *the blade* and *the serial number*, but not *the morning* or *the shade*."""
+    if part.noun == whole.noun or part.type in ("time", "event", "substance", "person"):
+        return False
+    return (whole.type, part.type) != ("object", "place")

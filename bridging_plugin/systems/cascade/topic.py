@@ -1,7 +1,7 @@
 """Links to a text's subject, however far back its last mention is.
 
 The ranker has learned that a far antecedent is unlikely. So it ranks a passage a second time, with
-copies of the subject's latest mention before each paragraph. The text itself is read only once, and
+a copy of the subject's latest mention before each paragraph. The text itself is read only once, and
 mentions and entities stay as they were.
 """
 
@@ -20,9 +20,8 @@ from bridging_plugin.systems.cascade.stages import Analysis
 from bridging_plugin.systems.cascade.subjects import Place, Subjects
 from bridging_plugin.text.outline import Heading
 
-# The second ranking sees this many candidates, among which are this many copies of each subject.
+# The second ranking sees only the nearest candidates, which reach back to the subject's copy.
 _CANDIDATES = 24
-_COPIES = 2
 # A link with this score stays, if it leads no more sentences back than this.
 _PLAUSIBLE = 0.15
 _NEAR = 2
@@ -92,7 +91,7 @@ class Topics:
         """The passage's rows with the copies among them, and the analysis of these `parts`."""
         order, hosts = list[_Row](), list[int]()
         for row, place in zip(rows, places, strict=True):
-            own = [*(place.subjects * _COPIES if place.opens_stretch else ()), row]
+            own = [*(place.subjects if place.opens_stretch else ()), row]
             order += own
             hosts += [row.place] * len(own)
         mentions, vectors, entities = _gather(order)

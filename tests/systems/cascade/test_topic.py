@@ -29,9 +29,9 @@ Put everything away in a shed. The roof must not leak.
 """
 
 
-def subjects(marked, context=None):
-    """The last mention's subjects. `[words]` is an object, and `[words:type]` has another type.
-    Mentions with the same last word corefer."""
+def last_place(marked, context=None):
+    """That of the last mention. `[words]` is an object, and `[words:type]` has another type.
+    Mentions with the same last word, or with *mill*, corefer."""
     mark = re.compile(r"\[(.*?)(?::(\w+))?\]")
     document = replace(tokenize(mark.sub(r"\1", marked)), context=context and Context(context))
     starts = [start for start, _ in document.offsets]
@@ -39,9 +39,18 @@ def subjects(marked, context=None):
     for match in mark.finditer(marked):
         start, words = starts.index(len(mark.sub(r"\1", marked[: match.start()]))), match[1].split()
         attributes = {"entity_type": match[2] or "object"}
-        mention = Mention(start, start + len(words), words[-1], attributes=attributes)
+        mention = Mention(
+            start,
+            start + len(words),
+            "mill" if "mill" in words else words[-1],
+            attributes=attributes,
+        )
         place = found.add(mention, match[1])
-    return place.subjects
+    return place
+
+
+def subjects(marked, context=None):
+    return last_place(marked, context).subjects
 
 
 @pytest.mark.parametrize(
@@ -67,6 +76,26 @@ def test_the_subject_is_a_headings_or_else_the_largest_entity(opening, expected)
 def test_a_text_without_headings_changes_its_subject():
     text = f"{'See [the mill]. ' * 4}{ASIDE * 4}{'See [the barn]. ' * 3}{ASIDE}Wipe [the frame]."
     assert subjects(text) == ["the barn"]
+
+
+def test_a_large_entity_keeps_its_noun():
+    text = f"{'See [the old mill]. ' * 3}See [the mill town].{ASIDE}Wipe [the frame]."
+    assert subjects(text) == ["the old mill"]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "expected"),
+    [
+        ("the frame", True),
+        ("the number:abstract", True),
+        ("a frame", False),
+        ("the loom", False),
+        ("the morning:time", False),
+        ("the shade:place", False),
+    ],
+)
+def test_what_may_be_a_part(phrase, expected):
+    assert last_place(f"# [Loom]\n\n{ASIDE}Mind [{phrase}].").may_be_part == expected
 
 
 def test_the_context_is_a_subject():
