@@ -81,7 +81,7 @@ def test_a_giant_run_is_one_token():
 
 
 def test_limits(monkeypatch):
-    assert text.MAX_TOKENS >= 1_000_000
+    assert tokenizer.MAX_TOKENS >= 1_000_000
     monkeypatch.setattr(tokenizer, "MAX_TOKENS", 4)
     monkeypatch.setattr(tokenizer, "MAX_CHARACTERS", 20)
     assert len(tokenize("a, b!").tokens) == 4
