@@ -27,6 +27,7 @@ _CONTRASTS = (
     "red orange yellow green blue purple pink brown black white grey/gray",
     "male female",
     "older younger",
+    "old new",
     "input output",
 )
 _GROUPS = [
@@ -41,6 +42,8 @@ _NOT_NAMES = frozenset(
 )
 _ROLE_LABEL = re.compile(r"q|a|(speaker|participant|user) ?\w+", re.IGNORECASE)
 _LONGEST_NAME = 8
+# The network doubts that a name which opens a text is a person, but is sure that "Note" is none.
+_SPEAKER_CHANCE = 0.15
 
 Traits = tuple[tuple[Hashable, frozenset[str]], ...]
 
@@ -69,9 +72,10 @@ class Cues:
         self._addressees = _addressees([turn.speaker for turn in self._turns])
         self._quotes = list(accumulate((t in ('"', "“", "”") for t in self._tokens), initial=0))
 
-    def of(self, start: int, end: int, is_person: bool) -> Cue:
+    def of(self, start: int, end: int, person_chance: float) -> Cue:
+        is_person, may_speak = person_chance > 0.5, person_chance > _SPEAKER_CHANCE
         index = bisect_right(self._starts, start) - 1
-        if index >= 0 and (speaker := self._speaker_meant(index, start, end, is_person)):
+        if index >= 0 and (speaker := self._speaker_meant(index, start, end, may_speak)):
             return Cue((key := speaker.casefold(),), True, (("speaker", frozenset([key])),))
         words = self._tokens[start : min(end, start + 2 * _LONGEST_NAME)]
         name = _name(words)
@@ -82,10 +86,10 @@ class Cues:
         is_speaker = is_person and not self._speakers.isdisjoint(keys)
         return Cue(keys, is_speaker or (len(name) > 1 and not is_office), _traits(words))
 
-    def _speaker_meant(self, index: int, start: int, end: int, is_person: bool) -> str | None:
+    def _speaker_meant(self, index: int, start: int, end: int, may_speak: bool) -> str | None:
         turn = self._turns[index]
         if (start, end) == turn.label:  # Only the network tells "Ana:" from "Note:".
-            self._is_speech[index] |= is_person
+            self._is_speech[index] |= may_speak
             return turn.speaker if self._is_speech[index] else None
         is_quoted = (self._quotes[start] - self._quotes[turn.start]) % 2
         if end - start > 1 or is_quoted or not self._is_speech[index]:

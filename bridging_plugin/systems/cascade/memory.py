@@ -32,9 +32,9 @@ class Memory:
         self._tables[kind] = [column[-self.reach :].detach() for column in joined]
         return joined
 
-    def cues(self, new: Mentions, is_person: list[bool]) -> list[Cue] | None:
+    def cues(self, new: Mentions, person_chances: list[float]) -> list[Cue] | None:
         if self._cues is None:
             return None
         columns = (column.tolist() for column in (new.documents, new.starts, new.ends))
-        rows = zip(*columns, is_person, strict=True)
+        rows = zip(*columns, person_chances, strict=True)
         return [self._cues[document].of(*mention) for document, *mention in rows]

@@ -124,7 +124,7 @@ class CascadeNetwork(OnEncoder):
         self, new: Mentions, coreference: Coreference, classes: Classes, memory: Memory
     ) -> Entities:
         person = classes.entity_types.softmax(2).mean(0)[:, self._person].sum(1)
-        cues = memory.cues(new, (person > 0.5).tolist())
+        cues = memory.cues(new, person.tolist())
         chances = coreference.fine.softmax(2).mean(0)
         return memory.chains.extend(chances, new.documents, new.sentences, cues)
 

@@ -60,6 +60,13 @@ def test_labels_in_the_text_settle_i_and_you(marked, expected):
     assert entities(marked) == expected
 
 
+@pytest.mark.parametrize(("chance", "keys"), [(0.25, ("bo",)), (0.05, ())])
+def test_a_label_is_a_speaker_unless_it_is_surely_no_person(chance, keys):
+    cues = Cues(Document("d", [["Bo", ":", "I", "left"]]))
+    cues.of(0, 1, chance)
+    assert cues.of(2, 3, 1.0).keys == keys
+
+
 def test_the_speakers_layer_settles_them_too():
     marked = "[I] saw [you<1] .|[I<2] saw [you] .|[My] turn , *[Bo] .|[I] win ."
     assert entities(marked, ["Ines", "Bo", "Ines", "-"]) == [0, 1, 1, 0, 0, 1, 6]
@@ -93,6 +100,7 @@ def test_the_network_says_who_holds_an_office():
         ("[The red and white flag] rose .|[The blue and white flag<1] fell .", [0, 1]),
         ("[The north east wing] burned .|[The north west wing<1] stood .", [0, 1]),
         ("[The rear door] stuck .|[The back door<1] gave .|[The front door<1] held .", [0, 0, 2]),
+        ("[The old road] shut .|[The new road<1] opened .", [0, 1]),
         ("[A grey cat] came .|[The gray cat<1] left .", [0, 0]),
         ("[The top shelf] bent .|[The upper shelf<1] fell .|[The middle shelf<1] too .", [0, 0, 2]),
         ("[The centre lane] shut .|[The middle lane<1] opened .|[The left lane<1]", [0, 0, 2]),
