@@ -13,7 +13,7 @@ from bridging_plugin.cli.values import delimiter, encoding
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.formats.stored import is_spoilt_by_predicting
 from bridging_plugin.formats.threshold import above
@@ -92,7 +92,7 @@ class Inputs:
         self._arguments = arguments
         self._skip_bad: bool = arguments.skip_bad
         self._destination = Destination(getattr(arguments, "output", None))
-        self._reading = Reading(
+        self._reading = DocumentReader(
             arguments.inputs or ["-"] * (getattr(arguments, "text", None) is None),
             arguments.input_format,
             ontonotes=arguments.ontonotes,

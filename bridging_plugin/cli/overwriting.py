@@ -16,7 +16,7 @@ from bridging_plugin.formats import stored
 from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.dropped import AnnotationLossWarning
 from bridging_plugin.formats.folders import would_be_read
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
 
 
@@ -71,7 +71,7 @@ class Destination:
 
     def check(
         self,
-        reading: Reading,
+        reading: DocumentReader,
         format: str,
         spoils: Callable[[Document], bool] | None = None,
         predicts: bool = False,
@@ -105,7 +105,7 @@ class Destination:
                 raise self.refusal(stored.HAND_MADE)
             self._needs_hand_made = True
 
-    def _expect_earlier_output(self, file: Path, reading: Reading, format: str) -> None:
+    def _expect_earlier_output(self, file: Path, reading: DocumentReader, format: str) -> None:
         """A file in an input folder may go only if the other inputs make its documents anew."""
         if not would_be_read(file, reading.format):
             return
@@ -113,7 +113,7 @@ class Destination:
             raise self.refusal()
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._unaccounted = {document.id for document in Reading([file], format)}
+                self._unaccounted = {document.id for document in DocumentReader([file], format)}
         except InputError:
             raise self.refusal() from None
 

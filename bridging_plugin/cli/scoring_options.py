@@ -15,7 +15,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import READABLE
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.scoring import ScoreSettings, pair_documents
 from bridging_plugin.scoring.settings import MATCHES
 
@@ -111,9 +111,9 @@ class Paired:
         )
         """Their signature is final only once every document has been read."""
 
-        def read(source: str, format: str | None) -> Reading:
+        def read(source: str, format: str | None) -> DocumentReader:
             format = format or arguments.input_format
-            reading = Reading([source], format, ontonotes=arguments.ontonotes)
+            reading = DocumentReader([source], format, ontonotes=arguments.ontonotes)
             # A folder's files can be links, or have any extension.
             Destination(self._output).check(reading, "report")
             return reading

@@ -32,7 +32,7 @@ from bridging_plugin.corpora.releases import (
     read_each,
     tally,
 )
-from bridging_plugin.formats.source import OnError
+from bridging_plugin.formats.source import Source
 
 STATUSES = ("bridging", "old", "new", "non_referring")
 
@@ -54,10 +54,9 @@ def recognises(path: Path) -> bool:
     return is_release(path)
 
 
-def read_corpus(
-    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
-) -> Iterator[Document]:
-    """The documents at or below `path`. ARRAU has its own words, so `ontonotes` is not used."""
+def read(source: Source, name: str) -> Iterator[Document]:
+    """The documents at or below `path`."""
+    path, on_error = Path(source.name), source.on_error
     with ExitStack() as archives:
         projects = find_projects(path, archives, on_error)
         if not projects:

@@ -21,7 +21,13 @@ from bridging_plugin.corpora.releases import (
 )
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.conll import reader as conll
-from bridging_plugin.formats.source import OnError, Record, open_source, parse_records, report
+from bridging_plugin.formats.source import (
+    Record,
+    Source,
+    open_source,
+    parse_records,
+    report,
+)
 
 STATUSES = ("bridging", "comparative", "old", "other")
 
@@ -50,10 +56,9 @@ def recognises(path: Path) -> bool:
     return len(row) >= MINIMUM_COLUMNS and row[SENTENCE].isdigit()
 
 
-def read_corpus(
-    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
-) -> Iterator[Document]:
-    """The documents of a file, or of every CoNLL file below a folder. `ontonotes` is not used."""
+def read(source: Source, name: str) -> Iterator[Document]:
+    """The documents of a file, or of every CoNLL file below a folder."""
+    path, on_error = Path(source.name), source.on_error
     files = [
         file
         for file in find_files(path, "")

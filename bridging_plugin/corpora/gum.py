@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, SplitAntecedent
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.source import Record, Source, parse_records
 
 STATUSES = ("old", "new", "bridging", "comparative", "accessible", "aggregate")
 
@@ -29,6 +29,10 @@ class Edge(NamedTuple):
     anaphor: str
     antecedent: str
     line: int
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

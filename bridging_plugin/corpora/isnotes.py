@@ -25,7 +25,7 @@ from bridging_plugin.corpora.releases import (
 )
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.conll import reader as conll
-from bridging_plugin.formats.source import OnError, Record, open_source, parse_records
+from bridging_plugin.formats.source import Record, Source, open_source, parse_records
 
 DOCUMENT_IDS = tuple(
     f"wsj_{number}"
@@ -56,13 +56,12 @@ def recognises(path: Path) -> bool:
     return any(_entity_files(path, DETECTION_DEPTH))
 
 
-def read_corpus(
-    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
-) -> Iterator[Document]:
+def read(source: Source, name: str) -> Iterator[Document]:
     """Each document at or below `path` once, in order of id.
 
     Stand-off files need `ontonotes`, and are preferred when it is given: that join has syntax.
     """
+    path, ontonotes, on_error = Path(source.name), source.ontonotes, source.on_error
     joined: dict[str, Project] = {}
     stand_off: dict[str, Path] = {}
     files = list(_entity_files(path))

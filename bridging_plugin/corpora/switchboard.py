@@ -24,7 +24,7 @@ from bridging_plugin.corpora.releases import (
 )
 from bridging_plugin.corpora.xml_file import XmlFile, local_name
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.source import OnError
+from bridging_plugin.formats.source import Source
 
 SUBTYPES = {
     "old": ("ident", "relative", "generic", "ident_generic", "general", "event"),
@@ -54,13 +54,12 @@ def recognises(path: Path) -> bool:
     return any(find_files(path, FILE_ENDINGS, DETECTION_DEPTH))
 
 
-def read_corpus(
-    path: Path, *, ontonotes: Path | None = None, on_error: OnError = None
-) -> Iterator[Document]:
+def read(source: Source, name: str) -> Iterator[Document]:
     """A document per dialogue at or below `path`; one file stands for its whole dialogue.
 
-    A dialogue without information status has no `mentions` layer. `ontonotes` is not used.
+    A dialogue without information status has no `mentions` layer.
     """
+    path, on_error = Path(source.name), source.on_error
     dialogues = sorted(set(map(_dialogue_of, find_files(path, FILE_ENDINGS))))
     if not dialogues:
         raise nothing_found(path, "Switchboard file (xml/terminals/<dialogue>.A.terminals.xml)")

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.link_table import OTHER_COLUMNS, write
-from bridging_plugin.formats.source import OnError, Record, Source, is_text, report
+from bridging_plugin.formats.source import Record, Source, is_text, report
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS, tokenize
 
-__all__ = ["cell", "read_table", "write"]
+__all__ = ["cell", "read", "write"]
 
 # The line with which a file may name its delimiter for Excel.
 SEPARATOR = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
@@ -22,18 +22,12 @@ MOST_TITLE_ROWS = 20
 DELIMITERS = ",;\t|"
 
 
-def read_table(
-    source: Source, column: str | None, delimiter: str | None, on_error: OnError
-) -> Iterator[Document]:
+def read(source: Source, name: str) -> Iterator[Document]:
     """A document for each row below the header that is not empty."""
-    rows = _rows(source, delimiter, column or "text")
-    try:
-        header = _find_header(source, filterfalse(_is_blank, rows), column or "text")
-        if header is None:
-            return
-    except InputError as error:
-        source.records += 1  # The file is bad, which is not to be reported as empty too.
-        report(error, on_error)
+    column = source.column or "text"
+    rows = _rows(source, source.delimiter, column)
+    header = _find_header(source, filterfalse(_is_blank, rows), column)
+    if header is None:
         return
     for row in rows:
         # Empty rows are counted, so that a default id tells the row.
@@ -45,7 +39,7 @@ def read_table(
         except InputError as error:
             lines = f" (lines {row.line} to {row.last_line} count as this one row)"
             cause = error.cause + lines * (row.last_line > row.line)
-            report(InputError(cause, record.place()), on_error)
+            report(InputError(cause, record.place()), source.on_error)
         else:
             yield document
 

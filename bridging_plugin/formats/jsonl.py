@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, TextIO
 
 import pydantic_core
@@ -27,9 +28,13 @@ from bridging_plugin.formats.json_schema import (
     claim,
     validate,
 )
-from bridging_plugin.formats.source import Record, Source, is_text
+from bridging_plugin.formats.source import Record, Source, is_text, parse_records
 from bridging_plugin.text.invisible import MARK
 from bridging_plugin.text.tokenizer import tokenize
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), partial(parse, column=source.column), source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import user_path
@@ -13,7 +11,6 @@ from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.annotation.brat_files import annotation_beside
 from bridging_plugin.formats.folders import distinct_names, files_in
 from bridging_plugin.formats.registry import (
-    BUILT_IN,
     CORPORA,
     READABLE,
     format_of_header,
@@ -21,7 +18,7 @@ from bridging_plugin.formats.registry import (
     load,
 )
 from bridging_plugin.formats.repeats import drop_repeats
-from bridging_plugin.formats.source import OnError, Source, open_source, parse_records, report
+from bridging_plugin.formats.source import OnError, Source, open_source, report
 
 Input = tuple[Path | None, str | None]
 
@@ -54,7 +51,7 @@ def read_documents(
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
             first one raises `InputError`. A missing path always raises.
     """
-    reading = Reading(
+    reading = DocumentReader(
         [source],
         format,
         ontonotes=ontonotes,
@@ -67,7 +64,7 @@ def read_documents(
 
 
 @dataclass
-class Reading:
+class DocumentReader:
     """`read_documents` for several sources, whose files it finds at once and reads on demand."""
 
     sources: InitVar[Iterable[str | Path]]
@@ -96,9 +93,10 @@ class Reading:
         names = distinct_names([path for path, _ in self.inputs if path is not None])
         for path, format in self.inputs:
             if path is not None and format in CORPORA:
-                yield from self._read_corpus(path, str(format))
-            else:
-                yield from self._read_file(path, names[path] if path else None)
+                yield from self._read(Source((), str(path), path.stem, ""), format, self.on_error)
+            elif path is None or not path.is_file() or _can_open(path, self.on_error):
+                with open_source(path, self.encoding, names[path] if path else None) as source:
+                    yield from self._read_file(path, source)
 
     def format_of(self, file: Path) -> str | None:
         with open_source(file, self.encoding) as source:
@@ -127,44 +125,43 @@ class Reading:
         self.folders.append(path)
         return [(file, format) for file in files_in(path, format, self.is_output)]
 
-    def _read_corpus(self, path: Path, format: str) -> Iterator[Document]:
-        words = None if self.ontonotes is None else user_path(self.ontonotes)
-        return load(format, READABLE).read_corpus(path, ontonotes=words, on_error=self.on_error)
-
-    def _read_file(self, path: Path | None, name: str | None) -> Iterator[Document]:
-        if path is not None and path.is_file() and not _can_open(path, self.on_error):
+    def _read_file(self, path: Path | None, source: Source) -> Iterator[Document]:
+        format = self._format(path, source)
+        if format is None:
+            cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
+            report(InputError(cause, source.name), self.on_error)
             return
-        with open_source(path, self.encoding, name) as source:
-            format = self._format(path, source)
-            if format is None:
-                cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
-                report(InputError(cause, source.name), self.on_error)
-            elif path is not None and format in CORPORA:
-                yield from self._read_corpus(path, format)
-            else:
-                told = format in (
-                    self.format,
-                    path and format_of_name(path, [format]),
-                    "text",
-                    "csv",
-                )
-                on_error = self.on_error if told else _naming_the_guess(format, self.on_error)
-                yield from map(drop_repeats, self._parse(source, format, on_error))
-                if not source.records:
-                    warn("there is no document in this file", source.name)
+        if format in CORPORA:
+            yield from self._read(source, format, self.on_error)
+            return
+        is_told = format in (self.format, path and format_of_name(path, [format]), "text", "csv")
+        guess = f"taken for {format} by its first line; if it is not, name the format with --from"
+        is_empty, is_reporting = True, False
 
-    def _parse(self, source: Source, format: str, on_error: OnError) -> Iterator[Document]:
-        module = load(format, READABLE)
-        if format == "csv":
-            return module.read_table(source, self.column, self.delimiter, on_error)
-        if format == "label-studio":
-            return module.read_tasks(source, self.column, on_error)
-        if format == "jsonl":
-            parse = partial(module.parse, column=self.column)
-            return parse_records(module.records(source), parse, on_error)
-        if format in BUILT_IN:
-            return parse_records(module.records(source), module.parse, on_error)
-        return _read_added(module, source, on_error)
+        def on_error(error: InputError) -> None:
+            nonlocal is_reporting
+            is_reporting = True
+            cause = error.cause if is_told else f"{error.cause} ({guess})"
+            report(InputError(cause, error.place or source.name), self.on_error)
+            is_reporting = False
+
+        try:
+            for document in self._read(source, format, on_error):
+                is_empty = False
+                document.place = document.place or source.name
+                yield drop_repeats(document)
+        except InputError as error:  # It ends the file, since a generator cannot be resumed.
+            if is_reporting:
+                raise
+            on_error(error)
+        else:
+            if is_empty and not source.records:
+                warn("there is no document in this file", source.name)
+
+    def _read(self, source: Source, format: str, on_error: OnError) -> Iterator[Document]:
+        source.ontonotes = None if self.ontonotes is None else user_path(self.ontonotes)
+        source.column, source.delimiter, source.on_error = self.column, self.delimiter, on_error
+        return load(format, READABLE).read(source, source.stem)
 
 
 def _each_brat_once(inputs: Iterable[Input]) -> list[Input]:
@@ -173,23 +170,6 @@ def _each_brat_once(inputs: Iterable[Input]) -> list[Input]:
     for number, (path, format) in enumerate(inputs):
         kept[path if path and path.suffix == ".ann" else number] = (path, format)
     return list(kept.values())
-
-
-def _naming_the_guess(format: str, on_error: OnError) -> OnError:
-    guess = f"taken for {format} by its first line; if it is not, name the format with --from"
-    return lambda error: report(InputError(f"{error.cause} ({guess})", error.place), on_error)
-
-
-def _read_added(format: Any, source: Source, on_error: OnError) -> Iterator[Document]:
-    """Read with another package's format. An error ends the file, since it cannot be resumed."""
-    try:
-        for document in format.read(source.checked_lines(), source.stem):
-            source.records += 1
-            document.place = document.place or source.name
-            yield document
-    except InputError as error:
-        source.records += 1
-        report(InputError(error.cause, error.place or source.name), on_error)
 
 
 def _can_open(path: Path, on_error: OnError) -> bool:

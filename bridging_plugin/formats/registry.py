@@ -1,12 +1,12 @@
 """The formats by name, extension and header. A format's module is imported when it is used.
 
-A module that reads files has `records(source)`, which cuts a file into documents' worth of lines,
-and `parse(record)`; `csv` and `label-studio`, whose documents are not lines, have `read_table` and
-`read_tasks`. One that reads a corpus as it is distributed has `recognises(path)` and
-`read_corpus(path, ontonotes=, on_error=)`. One that writes has `write(documents, stream)`, and one
-that makes several files also has `write_files(documents, path)`.
+A format, ours or another package's, is a module or an object with either or both of:
 
-Another package's format has `suffixes`, and `read(lines, name)`, `write` or both.
+- `read(lines, name)`, which yields the documents of one file. `lines` is a `Source`, and `name`
+  serves as an id. An `InputError` ends the file, unless the format hands it to `lines.on_error`.
+- `write(documents, stream)`. One whose output is several files adds `write_files(documents, path)`.
+
+A corpus as it is distributed adds `recognises(path)`, since no extension or header tells it.
 """
 
 import re
@@ -113,7 +113,8 @@ def _formats() -> Iterator[tuple[str, Format]]:
         if not all(suffix.startswith(".") for suffix in suffixes):
             raise BridgingError(f"the format {name!r} needs a list of suffixes, such as ['.xyz']")
         reads, writes = hasattr(code, "read"), hasattr(code, "write")
-        yield name, Format(code, tuple(map(str.lower, suffixes)), reads=reads, writes=writes)
+        suffixes, makes_files = tuple(map(str.lower, suffixes)), hasattr(code, "write_files")
+        yield name, Format(code, suffixes, reads=reads, writes=writes, makes_files=makes_files)
 
 
 class _Names(Collection[str]):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
 
 from bridging_plugin.core.document import Document
@@ -40,8 +40,17 @@ class Record:
         return InputError(cause, self.place(index))
 
 
-class Source:
-    """A file or standard input, which is read once."""
+class Source(Iterator[str]):
+    """What a format reads: the decoded lines of a file or of standard input, with their endings.
+
+    It can be read once. A corpus, which is many files, gets no lines and finds its files at `name`.
+    """
+
+    # The options of `read_documents`.
+    ontonotes: Path | None = None
+    column: str | None = None
+    delimiter: str | None = None
+    on_error: OnError = None
 
     def __init__(self, lines: Iterable[str], name: str, stem: str, encoding: str) -> None:
         self.name = name
@@ -57,18 +66,19 @@ class Source:
         self.header = start[-1].rstrip("\r\n") if start else ""
         """The first line that is not blank."""
         self.raw_lines = chain(start, rest)
+        """Unchecked, so that a line which cannot be decoded need spoil only its own document."""
+        self._numbers = count(1)
+
+    def __next__(self) -> str:
+        line, number = next(self.raw_lines), next(self._numbers)
+        if not is_text(line):
+            raise InputError(UNDECODED, f"{self.name}:{number}")
+        return line
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         """Lines from 1, without their endings or the byte-order marks of concatenated files."""
         lines = map(str.rstrip, self.raw_lines, repeat("\r\n"))
         return enumerate(map(str.removeprefix, lines, repeat("\ufeff")), 1)
-
-    def checked_lines(self) -> Iterator[str]:
-        """Lines with their endings, as far as the first that could not be decoded."""
-        for number, line in enumerate(self.raw_lines, 1):
-            if not is_text(line):
-                raise InputError(UNDECODED, f"{self.name}:{number}")
-            yield line
 
     def record(self, first_line: int, lines: list[str], preamble: tuple[str, ...] = ()) -> Record:
         self.records += 1

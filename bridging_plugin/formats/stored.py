@@ -8,7 +8,7 @@ from pathlib import Path
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.annotation.brat_files import annotation_beside
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 
 SPOILT = "is an input too, and would lose annotation"
 HAND_MADE = "holds a person's annotation, which this output would replace"
@@ -19,7 +19,9 @@ def holds(
 ) -> bool:
     """Whether any of its documents passes the test, of those that can be read."""
     with warnings.catch_warnings(action="ignore"):
-        return any(map(test, Reading([file], format, encoding=encoding, on_error=lambda _: None)))
+        return any(
+            map(test, DocumentReader([file], format, encoding=encoding, on_error=lambda _: None))
+        )
 
 
 def hand_made_format(file: Path) -> str | None:
@@ -28,7 +30,7 @@ def hand_made_format(file: Path) -> str | None:
         return None
     file = annotation_beside(file) or file
     with suppress(InputError, OSError):
-        format = Reading([file]).format_of(file)
+        format = DocumentReader([file]).format_of(file)
         if format in _SIGNS and holds(file, _SIGNS[format], format):
             return format
     return None

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.listing import write
-from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS, tokenize
 
-__all__ = ["parse", "records", "write"]
+__all__ = ["read", "write"]
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

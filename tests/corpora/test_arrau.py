@@ -5,10 +5,11 @@ import pytest
 
 from bridging_plugin.corpora import arrau
 from bridging_plugin.errors import BridgingWarning, InputError
+from bridging_plugin.formats import read_documents
 
 
 def read(path):
-    return {document.id[-1]: document for document in arrau.read_corpus(path)}
+    return {document.id[-1]: document for document in read_documents(path, "arrau")}
 
 
 def links(document):
@@ -120,7 +121,7 @@ def test_vpc_is_left_out_of_a_whole_release(train, tmp_path):
     for domain in ("RST_DTreeBank/train", "VPC/train", "Pear_Stories"):
         shutil.copytree(train, tmp_path / "release" / domain / "MMAX")
     with pytest.warns(BridgingWarning, match="VPC: left out"):
-        assert len(list(arrau.read_corpus(tmp_path / "release"))) == 8
+        assert len(list(read_documents(tmp_path / "release", "arrau"))) == 8
     assert len(read(tmp_path / "release/VPC")) == 4
 
 

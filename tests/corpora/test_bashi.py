@@ -4,6 +4,7 @@ import pytest
 
 from bridging_plugin.corpora import bashi, isnotes
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats import read_documents
 
 
 def links(document):
@@ -12,7 +13,7 @@ def links(document):
 
 @pytest.fixture(scope="module")
 def documents(fixtures):
-    return {document.id: document for document in bashi.read_corpus(fixtures / "bashi")}
+    return {document.id: document for document in read_documents(fixtures / "bashi", "bashi")}
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def edited(fixtures, tmp_path):
             assert old in text
             text = text.replace(old, new)
         (tmp_path / "edited.conll").write_text(text)
-        return next(bashi.read_corpus(tmp_path))
+        return next(read_documents(tmp_path, "bashi"))
 
     return read
 
@@ -110,16 +111,16 @@ def test_an_unexpected_value_gives_line_and_cause(edited, old, new, message):
 
 def test_plain_ontonotes_is_not_misread(fixtures):
     with pytest.raises(InputError, match="wsj_2454.gold_conll:2: 12 columns"):
-        list(bashi.read_corpus(fixtures / "isnotes_ontonotes"))
+        list(read_documents(fixtures / "isnotes_ontonotes", "bashi"))
 
 
 def test_a_folder_may_hold_other_files_and_other_extensions(fixtures, documents, tmp_path):
     shutil.copy(fixtures / "bashi/wsj_0101.conll", tmp_path / "wsj_0101.bridging")
     (tmp_path / "README.txt").write_text("About the corpus.\n")
-    assert list(bashi.read_corpus(tmp_path)) == [documents["wsj_0101"]]
+    assert list(read_documents(tmp_path, "bashi")) == [documents["wsj_0101"]]
 
 
 def test_an_empty_file_is_not_passed_over(tmp_path):
     (tmp_path / "wsj_0101.conll").touch()
     with pytest.raises(InputError, match="wsj_0101.conll: the file is empty"):
-        list(bashi.read_corpus(tmp_path))
+        list(read_documents(tmp_path, "bashi"))

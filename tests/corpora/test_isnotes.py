@@ -6,12 +6,13 @@ import pytest
 
 from bridging_plugin.corpora import isnotes
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats import read_documents
 
 WSJ_1004 = "ISAnnotationWithoutTrace/wsj_1004_entity_level.xml"
 
 
 def read(path, ontonotes=None, **options):
-    return {d.id: d for d in isnotes.read_corpus(path, ontonotes=ontonotes, **options)}
+    return {d.id: d for d in read_documents(path, "isnotes", ontonotes=ontonotes, **options)}
 
 
 def annotation(document):

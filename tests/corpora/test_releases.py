@@ -8,6 +8,7 @@ import pytest
 from bridging_plugin.corpora import arrau, bashi, isnotes, switchboard
 from bridging_plugin.corpora.releases import find_files
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats import read_documents
 
 READERS = {
     "isnotes": isnotes,
@@ -30,7 +31,7 @@ each_corpus = pytest.mark.parametrize("name", READERS)
 def read(fixtures, name):
     ontonotes = fixtures / "isnotes_ontonotes"
     return lambda path, **options: list(
-        READERS[name].read_corpus(path, ontonotes=ontonotes, **options)
+        read_documents(path, name.removesuffix("_mmax"), ontonotes=ontonotes, **options)
     )
 
 
@@ -84,7 +85,7 @@ def test_reading_goes_on_after_a_file_that_was_cut_short(fixtures, tmp_path, rea
 def test_a_folder_without_the_corpus_is_an_error(tmp_path, read):
     with pytest.raises(InputError, match="found no"):
         read(tmp_path)
-    with pytest.raises(InputError, match="does not exist"):
+    with pytest.raises(InputError, match="no such file"):
         read(tmp_path / "absent")
 
 

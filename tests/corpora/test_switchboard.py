@@ -4,6 +4,7 @@ import pytest
 
 from bridging_plugin.corpora import switchboard
 from bridging_plugin.errors import BridgingWarning, InputError
+from bridging_plugin.formats import read_documents
 
 
 def statuses(document):
@@ -12,7 +13,7 @@ def statuses(document):
 
 @pytest.fixture(scope="module")
 def documents(fixtures):
-    return {d.id: d for d in switchboard.read_corpus(fixtures / "switchboard")}
+    return {d.id: d for d in read_documents(fixtures / "switchboard", "switchboard")}
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def edited(first):
         file = first / layer / f"sw9001.A.{layer}.xml"
         assert old in file.read_text()
         file.write_text(file.read_text().replace(old, new))
-        return next(switchboard.read_corpus(first))
+        return next(read_documents(first, "switchboard"))
 
     return read
 
@@ -78,14 +79,14 @@ def test_a_markable_may_point_at_a_terminal_or_a_range(documents, edited):
 
 def test_a_dialogue_without_markables_is_unannotated(first):
     shutil.rmtree(first / "markable")
-    (document,) = switchboard.read_corpus(first)
+    (document,) = read_documents(first, "switchboard")
     assert (len(document.tokens), document.mentions) == (17, None)
 
 
 def test_a_missing_speaker_is_an_error(first):
     (first / "terminals/sw9001.B.terminals.xml").unlink()
     with pytest.raises(InputError, match="sw9001.B.terminals.xml: cannot be read"):
-        next(switchboard.read_corpus(first))
+        next(read_documents(first, "switchboard"))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 
 
 def make(folder, *names):
@@ -47,4 +47,4 @@ def test_an_unreadable_folder_is_named(tmp_path, monkeypatch):
 def test_files_of_one_name_give_ids_that_differ(tmp_path, names, ids):
     make(tmp_path, *names)
     assert [document.id for document in read_documents(tmp_path)] == ids
-    assert [document.id for document in Reading(tmp_path / name for name in names)] == ids
+    assert [document.id for document in DocumentReader(tmp_path / name for name in names)] == ids

@@ -23,7 +23,7 @@ from bridging_plugin.formats.annotation.standoff import (
 from bridging_plugin.formats.source import Record, Source, open_source, parse_records
 from bridging_plugin.text.tokenizer import check_length
 
-__all__ = ["parse", "records", "write", "write_files"]
+__all__ = ["read", "write", "write_files"]
 
 OFFSETS = r"[0-9]{1,12} [0-9]{1,12}"
 # By a line's first character: a pattern for what follows its id, and an example.
@@ -39,6 +39,10 @@ LINES = {
 LINES["M"] = LINES["A"]
 ID = re.compile(r"(?:[TREAMN#][0-9]\S*|[*#])\t")
 SCORE = re.compile(r"score (-?[0-9]{1,9}\.[0-9]+)")
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:
@@ -91,7 +95,7 @@ def _text(path: Path, record: Record) -> str:
     if not path.is_file():
         raise InputError(f"its text, {path.name}, is not beside it", record.file)
     with open_source(path, record.preamble[0]) as source:
-        found = "".join(source.checked_lines())
+        found = "".join(source)
     check_length(found, record.default_id)
     return found
 
@@ -100,7 +104,7 @@ def _sent(path: Path) -> Document | None:
     if not path.is_file():
         return None
     with open_source(path) as source:
-        return next(parse_records(jsonl.records(source), jsonl.parse, None), None)
+        return next(jsonl.read(source, path.stem), None)
 
 
 class _Annotation:

@@ -23,39 +23,36 @@ from bridging_plugin.formats.annotation.labels import LINK
 from bridging_plugin.formats.annotation.rebuilding import rebuild
 from bridging_plugin.formats.annotation.standoff import Arrow, Region, Remarks, Standoff
 from bridging_plugin.formats.jsonl import from_json
-from bridging_plugin.formats.source import OnError, Source, report
+from bridging_plugin.formats.source import Source, report
 
-__all__ = ["read_tasks", "write", "write_files"]
+__all__ = ["read", "write", "write_files"]
 
 # What a task holds in place of its text if the config says `valueType="url"`.
 ADDRESS = re.compile(r"(?:[a-z][a-z0-9+-]*://|/data/(?:upload|local-files)/).*|\S*/\S+\.\w{2,4}")
 
 
-def read_tasks(source: Source, column: str | None, on_error: OnError) -> Iterator[Document]:
-    """`column` is the key of the text in a task's `data`."""
+def read(source: Source, name: str) -> Iterator[Document]:
+    """`source.column` is the key of the text in a task's `data`."""
     remarks = Remarks()
-    for number, value in enumerate(_values(source, on_error), 1):
+    for number, value in enumerate(_values(source), 1):
         place = f"{source.name}, task {number}"
         default_id = source.record(1, []).default_id
         try:
-            document = _document(task_of(value, place), column, default_id, place, remarks)
+            document = _document(task_of(value, place), source.column, default_id, place, remarks)
         except InputError as error:
-            report(error, on_error)
+            report(error, source.on_error)
         else:
             if document is not None:
                 yield document
     remarks.report()
 
 
-def _values(source: Source, on_error: OnError) -> list[Any]:
+def _values(source: Source) -> list[Any]:
+    content = "".join(source)
     try:
-        content = "".join(source.checked_lines())
         value = pydantic_core.from_json(content) if content.strip() else []
     except ValueError as error:
-        source.records += 1
-        invalid = InputError(f"not valid JSON: {error}", source.name)
-        report(error if isinstance(error, InputError) else invalid, on_error)
-        return []
+        raise InputError(f"not valid JSON: {error}") from None
     return value if isinstance(value, list) else [value]
 
 
@@ -78,7 +75,7 @@ def _document(
         cause = f"{key!r} is the address of a file, {text[:80]!r}; put the file's text in its place"
         raise InputError(cause, place)
 
-    def read(annotation: Annotation, remarks: Remarks) -> Document:
+    def rebuilt(annotation: Annotation, remarks: Remarks) -> Document:
         marked = Standoff(str(given_id), text, sent=sent, place=place)
         results = annotation.result or []
         _read_results(results, key, marked, remarks)
@@ -86,8 +83,8 @@ def _document(
         is_about_spans = bool(marked.regions or sent) or not results
         return rebuild(marked, remarks, is_checked=is_submitted and is_about_spans)
 
-    document = read(chosen[0], remarks)
-    if any(_content(read(other, Remarks())) != _content(document) for other in chosen[1:]):
+    document = rebuilt(chosen[0], remarks)
+    if any(_content(rebuilt(other, Remarks())) != _content(document) for other in chosen[1:]):
         cause = f"its {len(chosen)} annotations disagree; star just one as the ground truth"
         raise InputError(f"{cause}, or delete the others", place)
     return replace(document, extra={**document.extra, "label-studio": data}) if data else document

@@ -14,7 +14,7 @@ from bridging_plugin.errors import InputError
 from bridging_plugin.formats.columns import Brackets, shaped, unescape
 from bridging_plugin.formats.conll.writer import write as write
 from bridging_plugin.formats.entities import distinct, entity_of
-from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.source import Record, Source, parse_records
 
 MASK = "[WORD]"
 EMPTY = frozenset({"-", "_", "*", ""})
@@ -78,6 +78,10 @@ def best_versions(files: Iterable[Path]) -> list[Path]:
         rank = (version[2] == "skel", version[1] == "auto") if version else (False, False)
         best[key] = min(best.get(key, (rank, file)), (rank, file))
     return [file for _, file in best.values()]
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

@@ -11,11 +11,11 @@ from bridging_plugin.core.document import GAP, Document, Span
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.markdown.blocks import roles_in
 from bridging_plugin.formats.markdown.inline import Role
-from bridging_plugin.formats.source import Record
+from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.text import records
 from bridging_plugin.text.tokenizer import check_length, check_tokens, tokenize
 
-__all__ = ["parse", "records"]
+__all__ = ["read"]
 
 RUN = re.compile(rb"(.)\1*+", re.DOTALL)
 # A word or its punctuation. Parsing is slow, so the limit counts these in the code too.
@@ -30,6 +30,10 @@ class _Run(NamedTuple):
     end: int
     role: Role
     seen: str
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def parse(record: Record) -> Document:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from bridging_plugin.core.document import Document
 from bridging_plugin.formats.columns import unescape
 from bridging_plugin.formats.entities import forget_singletons
-from bridging_plugin.formats.source import Record, Source
+from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.ud import placeholders
 from bridging_plugin.formats.ud.conllu_entities import EntityReader
 from bridging_plugin.formats.ud.conllu_writer import write
@@ -25,7 +25,7 @@ from bridging_plugin.formats.ud.reader import (
     split_documents,
 )
 
-__all__ = ["parse", "records", "write"]
+__all__ = ["read", "write"]
 
 HAS_LINKS = "# links in this file"
 
@@ -35,6 +35,10 @@ OWN_COMMENT = re.compile(
     r"|sent_id = d\d+-s\d+$|speaker =|text =)"
 )
 OWN_MISC = re.compile(r"(Spaces?(After|Before)=[^|]*(\||$))+")
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def records(source: Source) -> Iterator[Record]:

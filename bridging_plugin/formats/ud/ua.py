@@ -6,6 +6,7 @@ as DISCOURSE_DEIXIS, are kept in `extra["ua"]`: for each column, its filled cell
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat, takewhile
 from typing import Any, NamedTuple
@@ -19,13 +20,13 @@ from bridging_plugin.formats.entities import (
     joined_parts,
     warn_of_zeros,
 )
-from bridging_plugin.formats.source import Record
+from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.ud.reader import ID, NO_SPEAKER, Sheet, comment_values
 from bridging_plugin.formats.ud.reader import split_documents as records
 from bridging_plugin.formats.ud.ua_writer import NON_REFERRING, RESERVED, UD_COLUMNS, write
 from bridging_plugin.formats.ud.writer import decode
 
-__all__ = ["parse", "records", "write"]
+__all__ = ["read", "write"]
 
 BRACKET = re.compile(r"\(([^()]*)|@?([^()]*\))|([^()]+)")
 OPENING = re.compile(r"\(([^()]*)")
@@ -49,6 +50,10 @@ class _Opening(NamedTuple):
     key: str
     token: int
     line: int
+
+
+def read(source: Source, name: str) -> Iterator[Document]:
+    return parse_records(records(source), parse, source.on_error)
 
 
 def parse(record: Record) -> Document:
