@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import ScoreSettings, pair_documents
-from bridging_plugin.scoring.anaphors import Verdict, judge_anaphors
+from bridging_plugin.scoring.counts import Verdict, judge_anaphors
 from bridging_plugin.scoring.matching import Matching
 
 BINS = 5

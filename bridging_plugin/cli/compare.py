@@ -20,7 +20,7 @@ from bridging_plugin.scoring import (
     randomization_test,
     warn_of_gaps,
 )
-from bridging_plugin.scoring.randomization import PER_MENTION_METRICS
+from bridging_plugin.scoring.significance import PER_MENTION_METRICS
 
 METRICS = {
     "resolution": "resolution F1",

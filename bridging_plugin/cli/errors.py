@@ -11,8 +11,7 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.listing import printable
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.scoring import analyze_errors
-from bridging_plugin.scoring.analysis import collect_cases
-from bridging_plugin.scoring.case_table import in_context, write_cases
+from bridging_plugin.scoring.analysis import collect_cases, in_context, write_cases
 from bridging_plugin.viewer import write_error_page
 
 BY_EXTENSION = ("csv", "html")

@@ -17,7 +17,7 @@ from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import READABLE
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.scoring import ScoreSettings, pair_documents
-from bridging_plugin.scoring.settings import MATCHES
+from bridging_plugin.scoring.matching import MATCHES
 
 
 def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> None:

@@ -16,7 +16,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, ARCHIVE_VERSION, Labels
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.jsonl import to_json
-from bridging_plugin.metrics.layers import AllLayers
+from bridging_plugin.metrics import AllLayers
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import NAMESPACES
 from bridging_plugin.network.encoder import OnEncoder

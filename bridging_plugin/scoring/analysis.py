@@ -1,26 +1,50 @@
-"""The error analysis of Kobayashi, Hou & Ng (2022), section 4.5."""
+"""The error analysis of Kobayashi, Hou & Ng (2022), section 4.5, as a report or a table."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TextIO
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention
-from bridging_plugin.scoring.anaphors import (
+from bridging_plugin.formats.link_table import inert
+from bridging_plugin.scoring.counts import (
     DISTANCES,
     NO_MENTION,
+    Counts,
     Verdict,
+    count_layer,
     distance,
     judge_anaphors,
+    require_layer,
 )
-from bridging_plugin.scoring.counts import Counts, count_layer, require_layer
-from bridging_plugin.scoring.matching import Extent, Matching
-from bridging_plugin.scoring.settings import DEFAULT_SETTINGS, ScoreSettings
-from bridging_plugin.scoring.summary import warn_of_gaps
+from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Extent, Matching, ScoreSettings
+from bridging_plugin.scoring.measures import warn_of_gaps
 
 CONTEXT_TOKENS = 15
 NOT_A_MENTION = "(not a mention)"
 UNLABELLED = "(unlabelled)"
+
+COLUMNS = (
+    "document_id",
+    "outcome",
+    "anaphor",
+    "gold_antecedent",
+    "predicted_antecedent",
+    "score",
+    "gold_type",
+    "predicted_type",
+    "gold_status",
+    "predicted_status",
+    "gold_distance",
+    "predicted_distance",
+    "anaphor_context",
+    "gold_antecedent_context",
+    "predicted_antecedent_context",
+    "anaphor_start_char",
+    "anaphor_end_char",
+    "signature",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,9 +189,8 @@ def _antecedent(document: Document, link: BridgingLink) -> Excerpt:
 
 def _excerpt(document: Document, extent: Extent) -> Excerpt:
     start, end = extent[0][0], extent[-1][1]
-    starts, sentence_of = document.sentence_starts, document.sentence_of_token
-    first = max(starts[sentence_of[start]], start - CONTEXT_TOKENS)
-    last = min(starts[sentence_of[end - 1] + 1], end + CONTEXT_TOKENS) - 1
+    first, stop = document.sentence_span(start, end)
+    first, last = max(first, start - CONTEXT_TOKENS), min(stop, end + CONTEXT_TOKENS) - 1
     text, offsets = document.text, document.offsets
     return Excerpt(
         start,
@@ -203,3 +226,47 @@ def _ranked(labels: Iterable[str]) -> dict[str, int]:
 def _by_distance(buckets: Iterable[str | None]) -> dict[str, int]:
     found = Counter(buckets)
     return {bucket: found[bucket] for bucket in DISTANCES if found[bucket]}
+
+
+def write_cases(cases: Iterable[Case], signature: str, stream: TextIO) -> None:
+    """A table for a spreadsheet, with a row per anaphor."""
+    writer = csv.DictWriter(stream, COLUMNS)
+    writer.writeheader()
+    for case in cases:
+        row = _row(case) | {"signature": signature}
+        writer.writerow({k: inert(v) for k, v in row.items()})
+
+
+def in_context(before: str, text: str, after: str) -> str:
+    """An excerpt on one line, with its text in brackets."""
+    return " ".join(f"{before}[{text}]{after}".split())
+
+
+def _row(case: Case) -> dict[str, Any]:
+    link, chosen = case.verdict.predicted, case.predicted_antecedent
+    return {
+        "document_id": case.document,
+        "outcome": case.outcome,
+        **_texts("anaphor", [case.anaphor]),
+        **_texts("gold_antecedent", case.gold_antecedents),
+        **_texts("predicted_antecedent", [chosen] if chosen else []),
+        "score": link and link.score,
+        "gold_type": ";".join(dict.fromkeys(name for x in case.verdict.gold for name in x.types)),
+        "predicted_type": link and ";".join(link.types),
+        "gold_status": case.gold_status,
+        "predicted_status": case.predicted_status,
+        "gold_distance": _distance(case.gold_distance),
+        "predicted_distance": _distance(case.predicted_distance),
+        "anaphor_start_char": case.anaphor.start_char,
+        "anaphor_end_char": case.anaphor.end_char,
+    }
+
+
+def _distance(bucket: str | None) -> str | None:
+    """A spreadsheet would take `3-5` for a date."""
+    return bucket and bucket.replace("-", " to ")
+
+
+def _texts(column: str, excerpts: list[Excerpt]) -> dict[str, str]:
+    contexts = (in_context(x.before, x.text, x.after) for x in excerpts)
+    return {column: " | ".join(x.text for x in excerpts), f"{column}_context": " | ".join(contexts)}

@@ -5,21 +5,116 @@ Keys are `MEASURE.correct`, `.gold` and `.predicted`; `LAYER.SIDE.STATE`, which 
 """
 
 import json
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.scoring.anaphors import Verdict, distance, judge_anaphors
-from bridging_plugin.scoring.coreference import count_coreference
-from bridging_plugin.scoring.matching import Extent, Matching
-from bridging_plugin.scoring.settings import DEFAULT_SETTINGS, ScoreSettings
+from bridging_plugin.scoring.matching import (
+    DEFAULT_SETTINGS,
+    Extent,
+    Matching,
+    ScoreSettings,
+    best_cells,
+)
+
+NO_MENTION = "no mention"
+DISTANCES = ("0", "1", "2", "3-5", "6+", NO_MENTION)
+"""Sentences between an anaphor and its antecedent, in the buckets that reports use."""
 
 Counts = Counter[str]
 """Whole numbers, but for the numerators of B-cubed, CEAF-e and LEA. A missing key is 0."""
 
 UNTYPED = "untyped"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What became of an anaphor of either side. Scores and the error analysis both read it."""
+
+    extent: Extent
+    """The gold mention's, or the predicted mention's where it matches none."""
+    gold: list[BridgingLink]
+    """Empty for a false anaphor."""
+    predicted: BridgingLink | None
+    """The one link that is scored; `None` for a missed anaphor."""
+    resolved: bool
+    is_gold_mention: bool = True
+    """With `corefud-head`, a mention that matches none can have the extent of a gold one."""
+
+    @property
+    def recognized(self) -> bool:
+        return bool(self.gold) and self.predicted is not None
+
+
+def judge_anaphors(matching: Matching) -> list[Verdict]:
+    """One verdict per anaphor of either side, in text order."""
+    gold = {(extent, True): links for extent, links in _links_by_anaphor(matching.gold).items()}
+    predicted = {}
+    for extent, links in _links_by_anaphor(matching.predicted).items():
+        match = matching.in_gold(extent)
+        predicted[match or extent, match is not None] = max(links, key=_confidence)
+    # Each gold mention's entity, named by its first mention.
+    entity_of = {m.extent: cluster[0].extent for cluster in matching.gold.clusters for m in cluster}
+    verdicts = []
+    for key in sorted(gold.keys() | predicted.keys()):
+        extent, is_gold_mention = key
+        links, link = gold.get(key, []), predicted.get(key)
+        coreferent = is_gold_mention and entity_of[extent] != extent
+        if matching.settings.gold_coreference_filter and coreferent and not links:
+            continue
+        resolved = link is not None and _is_right(link, links, matching, entity_of)
+        verdicts.append(Verdict(extent, links, link, resolved, is_gold_mention))
+    return verdicts
+
+
+def distance(document: Document, links: list[BridgingLink]) -> str:
+    """The bucket in `DISTANCES` of the nearest linked antecedent that is a mention."""
+    sentence = document.sentence_of_token
+    gaps = [
+        abs(sentence[link.anaphor.start] - sentence[link.antecedent.start])
+        for link in links
+        if link.antecedent is not None
+    ]
+    if not gaps:
+        return NO_MENTION
+    gap = min(gaps)
+    return str(gap) if gap <= 2 else "3-5" if gap <= 5 else "6+"
+
+
+def _links_by_anaphor(document: Document) -> dict[Extent, list[BridgingLink]]:
+    links = defaultdict(list)
+    for link in document.bridging or ():
+        links[link.anaphor.extent].append(link)
+    return links
+
+
+def _confidence(link: BridgingLink) -> float:
+    return -math.inf if link.score is None else link.score
+
+
+def _is_right(
+    link: BridgingLink,
+    gold: list[BridgingLink],
+    matching: Matching,
+    entity_of: dict[Extent, Extent],
+) -> bool:
+    if link.context_entity is not None:  # It has no tokens, so only its name can be compared.
+        names = [answer.antecedent_name for answer in gold if answer.context_entity is not None]
+        return link.antecedent_name in names
+    chosen = link.antecedent_extent
+    match = matching.in_gold(chosen)
+    entity = match and entity_of[match]
+    may_be_event = link.antecedent is None or matching.settings.event_antecedents
+    return any(
+        entity == entity_of[answer.antecedent.extent]
+        if answer.antecedent is not None
+        else may_be_event and chosen == answer.antecedent_extent
+        for answer in gold
+    )
 
 
 def count_document(
@@ -159,13 +254,6 @@ def _count_mentions(matching: Matching) -> Mapping[str, float]:
     return {"mentions.correct": correct, "mentions.gold": gold, "mentions.predicted": predicted}
 
 
-def _count_entities(matching: Matching) -> Mapping[str, float]:
-    gold, predicted, to_gold = _entities(matching)
-    if not matching.predicted.has_entities:
-        predicted = []
-    return count_coreference(gold, predicted, to_gold)
-
-
 def _entities(
     matching: Matching,
 ) -> tuple[list[list[Extent]], list[list[Extent]], dict[Extent, Extent]]:
@@ -185,9 +273,67 @@ def _entities(
     return sides[0], sides[1], matching.pair(gold, predicted)
 
 
+def _count_coreference(matching: Matching) -> Mapping[str, float]:
+    """The counts of Pradhan et al. (2014), and for LEA those of Moosavi & Strube (2016).
+
+    All follow from the sizes of the clusters, which are in text order, and of their overlaps.
+    """
+    gold, predicted, to_gold = _entities(matching)
+    if not matching.predicted.has_entities:
+        predicted = []
+    cluster_of = {extent: row for row, cluster in enumerate(gold) for extent in cluster}
+    # A row is a gold cluster, a column a predicted one.
+    overlaps = Counter(
+        (cluster_of[to_gold[extent]], column)
+        for column, cluster in enumerate(predicted)
+        for extent in cluster
+        if extent in to_gold
+    )
+    gold_mentions, predicted_mentions = len(cluster_of), sum(map(len, predicted))
+    gold_links, predicted_links = gold_mentions - len(gold), predicted_mentions - len(predicted)
+    anaphors = {extent for cluster in gold for extent in cluster[1:]}
+    similarities = {
+        (row, column): 2 * shared / (len(gold[row]) + len(predicted[column]))
+        for (row, column), shared in overlaps.items()
+    }
+    sizes = [(n, len(gold[row]), len(predicted[column])) for (row, column), n in overlaps.items()]
+    return {
+        "muc.correct": overlaps.total() - len(overlaps),
+        "muc.gold": gold_links,
+        "muc.predicted": predicted_links,
+        "b3.recalled": sum(n * n / size for n, size, _ in sizes),
+        "b3.correct": sum(n * n / size for n, _, size in sizes),
+        "b3.gold": gold_mentions,
+        "b3.predicted": predicted_mentions,
+        "ceafe.correct": sum(similarities[cell] for cell in best_cells(similarities)),
+        "ceafe.gold": len(gold),
+        "ceafe.predicted": len(predicted),
+        "ceafm.correct": sum(overlaps[cell] for cell in best_cells(overlaps)),
+        "ceafm.gold": gold_mentions,
+        "ceafm.predicted": predicted_mentions,
+        "lea.recalled": sum(_lea(n, own, other) for n, own, other in sizes),
+        "lea.correct": sum(_lea(n, own, other) for n, other, own in sizes),
+        "lea.gold": gold_mentions,
+        "lea.predicted": predicted_mentions,
+        "coreference_recognition.correct": sum(
+            to_gold.get(extent) in anaphors for cluster in predicted for extent in cluster[1:]
+        ),
+        "coreference_recognition.gold": gold_links,
+        "coreference_recognition.predicted": predicted_links,
+    }
+
+
+def _lea(shared: int, size: int, other_size: int) -> float:
+    """A cluster's size, times the share of its links that a cluster of the other side has too.
+
+    A singleton has one link, to itself, which only a singleton shares.
+    """
+    return other_size == 1 if size == 1 else shared * (shared - 1) / (size - 1)
+
+
 LAYERS = {
     "bridging": _count_bridging,
     "status": _count_status,
     "mentions": _count_mentions,
-    "coreference": _count_entities,
+    "coreference": _count_coreference,
 }

@@ -1,12 +1,18 @@
-"""Bringing each gold document together with its predictions."""
+"""Bringing each gold document together with its predictions, on the same tokens.
 
+Where the sides have cut one text differently, a position counts the characters before it, white
+space aside. The common tokens are the pieces between the positions at which any side's tokens
+meet, so two mentions get the same pieces exactly if they have the same characters.
+"""
+
+import unicodedata
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import accumulate, chain, pairwise, zip_longest
 
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import GAP, Dependency, Document, Mention, Span
 from bridging_plugin.errors import InputError
-from bridging_plugin.scoring.alignment import characters, on_common_tokens, token_edges
 
 
 def pair_documents(
@@ -34,10 +40,10 @@ def pair_documents(
             yield document, *predictions
             continue
         for predicted, name in zip(predictions, names, strict=True):
-            if characters(predicted) != characters(document):
+            if _characters(predicted) != _characters(document):
                 raise InputError(_first_difference(document, predicted, name), predicted.place)
         on_aligned()
-        yield on_common_tokens(document, *predictions)
+        yield _on_common_tokens(document, *predictions)
     if document is None:
         raise InputError("there are no gold documents to score against")
     for stream, held in zip(streams, waiting, strict=True):
@@ -75,9 +81,9 @@ def _same_tokens(gold: Document, predicted: Document, ignore_words: bool) -> boo
 
 def _first_difference(gold: Document, predicted: Document, name: str) -> str:
     """Each side's token at the first character that differs."""
-    pairs = zip_longest(characters(gold), characters(predicted))
+    pairs = zip_longest(_characters(gold), _characters(predicted))
     position = next(position for position, (a, b) in enumerate(pairs) if a != b)
-    index, other = (bisect(token_edges(side), position) - 1 for side in (gold, predicted))
+    index, other = (bisect(_token_edges(side), position) - 1 for side in (gold, predicted))
     expected, found = (
         repr(side.tokens[token]) if token < len(side.tokens) else "the end of the document"
         for side, token in ((gold, index), (predicted, other))
@@ -94,3 +100,93 @@ def _first_difference(gold: Document, predicted: Document, name: str) -> str:
         f"document {gold.id!r}: token {index}{before} is {expected} in gold but {found} in "
         f"{name}; {remedy}"
     )
+
+
+def _characters(document: Document) -> str:
+    """The text without its white space, and with accents apart from their letters."""
+    return _bare(document.prose())
+
+
+def _bare(text: str) -> str:
+    return unicodedata.normalize("NFD", GAP.sub("", text))
+
+
+def _token_edges(document: Document) -> list[int]:
+    """The position at which each token starts, followed by the number of `_characters`."""
+    return list(accumulate((len(_bare(token)) for token in document.tokens), initial=0))
+
+
+def _on_common_tokens(*documents: Document) -> tuple[Document, ...]:
+    """Copies of documents that have equal `_characters`, with the layers that scoring reads."""
+    edges = list(map(_token_edges, documents))
+    cuts = sorted(set(chain.from_iterable(edges)))
+    piece_at = {position: piece for piece, position in enumerate(cuts)}
+    return tuple(
+        _Recut(document, cuts, [piece_at[position] for position in own]).document()
+        for document, own in zip(documents, edges, strict=True)
+    )
+
+
+class _Recut:
+    """A document's annotation, moved to the pieces between `cuts`."""
+
+    def __init__(self, original: Document, cuts: list[int], first_piece: list[int]) -> None:
+        self.original = original
+        self.first_piece = first_piece
+        """Each token's, followed by the number of pieces."""
+        text = original.prose()
+        bare = {character: _bare(character) for character in set(text)}
+        places = [index for index, character in enumerate(text) for _ in bare[character]]
+        self.pieces = [text[places[start] : places[end - 1] + 1] for start, end in pairwise(cuts)]
+
+    def document(self) -> Document:
+        original = self.original
+        moved = {mention: self._mention(mention) for mention in original.mentions or ()}
+        links = original.bridging and [
+            replace(link, antecedent_span=link.antecedent_span and self._span(link.antecedent_span))
+            for link in original.bridging
+        ]
+        sentences = [slice(*self._span(span)) for span in pairwise(original.sentence_starts)]
+        arcs = self._dependencies()
+        try:
+            return original.with_mentions(
+                moved,
+                mentions=original.mentions and list(moved.values()),  # Two alike are an error.
+                sentences=[self.pieces[sentence] for sentence in sentences],
+                bridging=links,
+                dependencies=[arcs[sentence] for sentence in sentences] if arcs else None,
+                **dict.fromkeys(("tags", "lemmas", "parses", "named_entities", "speakers")),
+            )
+        except InputError as error:
+            cause = f"{error.cause}, once tokens of white space are left out to align the two texts"
+            raise InputError(cause, error.place) from None
+
+    def _span(self, span: Span) -> Span:
+        return self.first_piece[span[0]], self.first_piece[span[1]]
+
+    def _head(self, token: int) -> int | None:
+        """The piece that stands for a token: `Ana` in `Ana's`, and `war` in `anti-war`."""
+        pieces = reversed(range(*self._span((token, token + 1))))
+        return max(pieces, key=lambda piece: self.pieces[piece][0].isalnum(), default=None)
+
+    def _mention(self, mention: Mention) -> Mention:
+        start, end = self._span((mention.start, mention.end))
+        return replace(
+            mention,
+            start=start,
+            end=end,
+            head=None if mention.head is None else self._head(mention.head),
+            minimal=mention.minimal and self._span(mention.minimal),
+            parts=mention.parts and tuple(map(self._span, mention.parts)),
+        )
+
+    def _dependencies(self) -> list[Dependency]:
+        """One per piece. A token's other pieces depend on the one that stands for it."""
+        arcs = []
+        tokens = chain.from_iterable(self.original.dependencies or ())
+        for token, (governor, relation) in enumerate(tokens):
+            head = self._head(token)
+            own = Dependency(None if governor is None else self._head(governor), relation)
+            pieces = range(*self._span((token, token + 1)))
+            arcs += [own if piece == head else Dependency(head, "dep") for piece in pieces]
+        return arcs

@@ -12,7 +12,7 @@ from bridging_plugin import BridgingError, BridgingLink, Document, Mention, Reso
 from bridging_plugin.core.document import Alternative
 from bridging_plugin.formats import WRITABLE, read_documents, write_documents
 from bridging_plugin.scoring import ScoreSettings, analyze_errors
-from bridging_plugin.scoring.anaphors import judge_anaphors
+from bridging_plugin.scoring.counts import judge_anaphors
 from bridging_plugin.scoring.matching import Matching
 
 REVIEW = "The lid broke. I hate it. The handle is hot."

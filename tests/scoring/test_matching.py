@@ -1,4 +1,8 @@
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from bridging_plugin.core.document import BridgingLink, Dependency, Document, Mention
 from bridging_plugin.scoring import (
@@ -8,10 +12,15 @@ from bridging_plugin.scoring import (
     list_cases,
     summarize,
 )
+from bridging_plugin.scoring.matching import best_cells
+from bridging_plugin.version import VERSION
 
 HEAD = ScoreSettings(match="head")
 COREFUD = ScoreSettings(match="corefud-head")
 WORDS = "An old barn with a loft lost the roof"
+
+CELLS = st.tuples(st.integers(0, 7), st.integers(0, 7))
+WEIGHTS = st.sampled_from([1 / 3, 0.5, 2 / 3, 1.0]) | st.floats(0.01, 1)
 
 
 def document(*mentions, **layers):
@@ -92,7 +101,58 @@ def test_for_corefud_a_span_with_another_head_is_another_mention_in_every_layer(
 )
 def test_the_two_head_matches_choose_differently_among_rivals(rivals, by_head, by_corefud):
     gold = document(Mention(1, 3, head=2), Mention(7, 9))
-    for settings, winner in ((HEAD, by_head), (COREFUD, by_corefud)):
+    for match, winner in ((HEAD, by_head), (COREFUD, by_corefud)):
         spans = rivals[winner], rivals[1 - winner]
         predicted = document(*(Mention(*span, head=2) for span in spans), Mention(7, 9))
-        assert summarize(count_document(gold, predicted, settings))["resolution"]["f1"] == 1
+        assert summarize(count_document(gold, predicted, match))["resolution"]["f1"] == 1
+
+
+def test_the_signature_shows_every_setting():
+    assert ScoreSettings().signature == (
+        f"match:exact|singletons:yes|events:harsh|filter:none|version:{VERSION}"
+    )
+    lenient = ScoreSettings(
+        match="head", singletons=False, event_antecedents=True, gold_coreference_filter=True
+    )
+    assert lenient.signature == (
+        f"match:head|singletons:no|events:allowed|filter:gold-coreference-oracle|version:{VERSION}"
+    )
+
+
+def test_an_unknown_match_is_refused():
+    with pytest.raises(ValueError, match="'partial'"):
+        ScoreSettings(match="partial")
+
+
+def total_of(weights):
+    return sum(weights[cell] for cell in best_cells(weights))
+
+
+@pytest.mark.parametrize(
+    ("weights", "total"),
+    [
+        ({}, 0),
+        ({(0, 0): 0.5, (0, 1): 0.4, (1, 0): 0.3}, 0.7),  # The heaviest cell is not chosen.
+        ({(0, 0): 0.2, (1, 0): 0.9, (1, 1): 0.1}, 0.9),  # A row is better left unassigned.
+    ],
+)
+def test_small_cases(weights, total):
+    assert total_of(weights) == pytest.approx(total)
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(CELLS, WEIGHTS, min_size=6, max_size=40))
+def test_agrees_with_the_dense_solver(weights):
+    matrix = np.zeros((8, 8))
+    for cell, weight in weights.items():
+        matrix[cell] = weight
+    expected = matrix[linear_sum_assignment(matrix, maximize=True)].sum()
+    assert total_of(weights) == pytest.approx(expected)
+    for line in zip(*best_cells(weights), strict=True):
+        assert len(set(line)) == len(line)
+
+
+def test_one_component_too_large_for_a_dense_matrix():
+    size = 50_000
+    chain = {(row, column): 0.5 for row in range(size) for column in (row, row + 1)}
+    assert total_of(chain) == size / 2

@@ -1,4 +1,4 @@
-"""A metric per annotation layer. They count exactly what `bridging score` counts."""
+"""An AllenNLP metric per annotation layer. They count exactly what `bridging score` counts."""
 
 from collections import Counter
 from typing import Any

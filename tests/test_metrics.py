@@ -1,7 +1,7 @@
 import pytest
 from allennlp.training.metrics import Metric
 
-import bridging_plugin.metrics.layers  # noqa: F401
+import bridging_plugin.metrics  # noqa: F401
 from bridging_plugin import BridgingLink, Document, Mention
 
 

@@ -1,1 +1,0 @@
-"""AllenNLP metrics: thin layers over `scoring`."""
