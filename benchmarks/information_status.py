@@ -14,7 +14,7 @@ from pathlib import Path
 
 from allennlp.common.params import parse_overrides
 
-from bridging_plugin import Resolver, runs
+from bridging_plugin import Resolver
 from bridging_plugin.core.files import open_output
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.scoring import (
@@ -24,6 +24,7 @@ from bridging_plugin.scoring import (
     randomization_test,
     summarize,
 )
+from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.status_baselines import BASELINES, fit_and_label
 

@@ -21,10 +21,10 @@ from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
+from bridging_plugin.systems.rules.discourse import COMPOUND, POSSESSOR, modifications
 from bridging_plugin.systems.rules.lexicon import regular_singular
-from bridging_plugin.systems.rules.modifiers import COMPOUND, POSSESSOR, modifications
 from bridging_plugin.systems.rules.parser import DEFAULT_PARSER, parse
-from bridging_plugin.systems.rules.tokens import read_tokens
+from bridging_plugin.systems.rules.phrases import read_tokens
 
 Table = Mapping[str, Iterable[object]]
 

@@ -118,7 +118,7 @@ def test_the_mention_finder_runs_where_the_model_does(fast, device, used, gpus):
 def test_the_papers_config_with_its_rules_and_constraints(
     allennlp, tiny_encoder, fixtures, tmp_path, gpus, monkeypatch
 ):
-    from bridging_plugin import runs
+    from bridging_plugin.training import runs
 
     stages = []
 
@@ -160,7 +160,7 @@ def test_a_fold_is_predicted_on_its_device(
 ):
     from bridging_plugin.training.experiments import Run
 
-    monkeypatch.setattr("bridging_plugin.runs.train", lambda *_: SHIPPED["fast"])
+    monkeypatch.setattr("bridging_plugin.training.runs.train", lambda *_: SHIPPED["fast"])
     config = {"dataset_reader": {"type": "gumbridge"}, "trainer": {"cuda_device": device}}
     config["validation_data_path"] = str(fixtures / "gumbridge/dev")
     run = Run(config, tmp_path, 1, 0, "dev")

@@ -13,7 +13,7 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.base import labels_of
 from bridging_plugin.network.archive import NAMESPACES, read_archive
 from bridging_plugin.resolver import archive_path
-from bridging_plugin.runs import cached_run
+from bridging_plugin.training.runs import cached_run
 
 logger = logging.getLogger(__name__)
 

@@ -23,8 +23,8 @@ from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.hub import cached_commit, portable_name
 from bridging_plugin.network.migrations import migrate, migrate_config
 from bridging_plugin.patches.archives import FITTED
-from bridging_plugin.runs import as_json
 from bridging_plugin.text.language import languages_of, only_in
+from bridging_plugin.training.runs import as_json
 
 
 def labels_of(vocab: Vocabulary) -> Labels:

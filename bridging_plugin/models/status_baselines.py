@@ -11,7 +11,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.base import AnnotatorModel
-from bridging_plugin.systems.status_baselines.table import hashes
+from bridging_plugin.systems.status_baselines.annotator import hashes
 
 
 class FittedModel(AnnotatorModel):

@@ -29,7 +29,6 @@ from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.threshold import above
 from bridging_plugin.models.adaptation import BaseModel, is_label_layer
 from bridging_plugin.resolver import Resolver
-from bridging_plugin.runs import as_json, device_of
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.counts import is_scored
 from bridging_plugin.scoring.measures import MEASURES, headline
@@ -42,6 +41,7 @@ from bridging_plugin.training.corrections import (
     caution,
     disagreements,
 )
+from bridging_plugin.training.runs import as_json, device_of
 from bridging_plugin.training.tables import markdown
 
 logger = logging.getLogger(__name__)

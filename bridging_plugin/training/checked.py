@@ -11,7 +11,7 @@ from allennlp.common import Params
 
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.runs import as_json, device_of, first_stages_on
+from bridging_plugin.training.runs import as_json, device_of, first_stages_on
 
 logger = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from typing import Any, Optional
 
 from allennlp.common.plugins import import_plugins
 
-from bridging_plugin import runs
 from bridging_plugin.integrations.cluster.connection import connect, summary
 from bridging_plugin.integrations.cluster.resources import allot, live_nodes
+from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import Config, Run
 
 logger = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from typing import Any, Optional
 from allennlp.common import Params
 from allennlp.data import DatasetReader
 
-from bridging_plugin import runs
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import Counts, count_document, pair_documents, pool
+from bridging_plugin.training import runs
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from allennlp.nn import Initializer
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.archive import read_archive
-from bridging_plugin.runs import as_json, cached_run
+from bridging_plugin.training.runs import as_json, cached_run
 
 SHARED = ("encoder", "context", "spans", "pairs")
 

@@ -11,7 +11,7 @@ from allennlp.commands.subcommand import Subcommand
 from bridging_plugin.core.arguments import at_least
 from bridging_plugin.core.files import open_output
 from bridging_plugin.formats import write_documents
-from bridging_plugin.systems.rules.hybrid import overrule
+from bridging_plugin.systems.rules import overrule
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce
 from bridging_plugin.training.executors import executor

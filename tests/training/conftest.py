@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from bridging_plugin import runs
+from bridging_plugin.training import runs
 from tests.tiny import encoder_block
 
 

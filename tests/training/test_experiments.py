@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from bridging_plugin import runs
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
+from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import Outcome
 from bridging_plugin.training.tables import report
 from bridging_plugin.training.tune import search_space

@@ -19,7 +19,7 @@ from bridging_plugin.systems.constrained_mtl.losses import Scores
 from bridging_plugin.systems.constrained_mtl.network import MultiTaskNetwork
 from bridging_plugin.systems.constrained_mtl.rule_links import RuleLink, RuleLinks, rule_tensor
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.systems.rules.hybrid import overrule
+from bridging_plugin.systems.rules import overrule
 
 
 class Scored(NamedTuple):

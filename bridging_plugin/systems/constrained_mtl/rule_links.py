@@ -9,7 +9,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.settings import RuleSettings
 from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.systems.rules import RuleResolver
-from bridging_plugin.systems.rules.parse_cache import with_cached_syntax
+from bridging_plugin.systems.rules.parser import with_cached_syntax
 
 
 class RuleLink(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from bridging_plugin.systems.rules import bashi, isnotes, lexicon, words
+from bridging_plugin.systems.rules import bashi, isnotes, lexicon
 from bridging_plugin.systems.rules.discourse import Discourse, Rule
 from bridging_plugin.systems.rules.phrases import Phrase
 
@@ -17,7 +17,7 @@ def percentage(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     if (
         anaphor.is_subject
         and 2 <= len(anaphor.tokens) <= 3
-        and anaphor.head.word in words.PERCENT | {"rest"}
+        and anaphor.head.word in lexicon.PERCENT | {"rest"}
     ):
         return discourse.closest(anaphor, 2, isnotes.is_whole_of_share)
     return None
@@ -55,10 +55,10 @@ def number(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """[Five boats] left. [Two] sank."""
     if (
         len(anaphor.tokens) == 1
-        and (anaphor.first.tag == "CD" or anaphor.first.word in words.ORDINALS)
+        and (anaphor.first.tag == "CD" or anaphor.first.word in lexicon.ORDINALS)
         and anaphor.category != "time"
         and anaphor.is_subject
-        and anaphor.after[0].word not in words.OPINION_VERBS
+        and anaphor.after[0].word not in lexicon.OPINION_VERBS
     ):
         return discourse.closest(
             anaphor,
@@ -72,7 +72,7 @@ def number(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
 
 def comparative(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """[A boat] sank. [Similar boats] were recalled."""
-    marker = bashi.marker_offset(anaphor, words.COMPARATIVE_MARKERS)
+    marker = bashi.marker_offset(anaphor, lexicon.COMPARATIVE_MARKERS)
     if marker is None or _is_vague(anaphor.lemma):
         return None
     if marker == 1 and anaphor.first.tag == "CD":
@@ -99,7 +99,7 @@ def subset_by_modifier(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
 def subset_by_country(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """[Six nations] met. [Peru] left early."""
     if anaphor.head.is_proper_noun and "country" in lexicon.lookup("place_kinds", _name(anaphor)):
-        return discourse.closest(anaphor, 4, lambda p: p.lemma in words.COUNTRY_NOUNS)
+        return discourse.closest(anaphor, 4, lambda p: p.lemma in lexicon.COUNTRY_NOUNS)
     return None
 
 
@@ -169,7 +169,7 @@ RULES: tuple[Rule, ...] = (
 
 
 def _is_vague(noun: str) -> bool:
-    return noun in words.TIME_UNITS or noun in words.VAGUE_NOUNS
+    return noun in lexicon.TIME_UNITS or noun in lexicon.VAGUE_NOUNS
 
 
 def _has_specific_head(phrase: Phrase) -> bool:

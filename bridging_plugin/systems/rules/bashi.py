@@ -1,6 +1,6 @@
 """The BASHI rules: those for ISNotes, three of them stricter, and one for comparatives."""
 
-from bridging_plugin.systems.rules import isnotes, lexicon, words
+from bridging_plugin.systems.rules import isnotes, lexicon
 from bridging_plugin.systems.rules.discourse import Discourse, Rule
 from bridging_plugin.systems.rules.phrases import Phrase
 
@@ -14,7 +14,7 @@ def rules_for(anaphor: Phrase, discourse: Discourse) -> tuple[Rule, ...]:
 
 def argument_from_document(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """As for ISNotes, but before fewer prepositions."""
-    if anaphor.after_head[0].word in words.FURTHER_PREPOSITIONS:
+    if anaphor.after_head[0].word in lexicon.FURTHER_PREPOSITIONS:
         return None
     return isnotes.argument_from_document(anaphor, discourse)
 
@@ -40,7 +40,7 @@ def comparative(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
         marker is None
         or anaphor.text == "each other"
         or anaphor.text == "one another"
-        or anaphor.lemma in words.TIME_UNITS | words.VAGUE_NOUNS
+        or anaphor.lemma in lexicon.TIME_UNITS | lexicon.VAGUE_NOUNS
         or anaphor.after_head[0].word in ("of", "such")
     ):
         return None

@@ -2,7 +2,7 @@
 
 from itertools import dropwhile
 
-from bridging_plugin.systems.rules import lexicon, words
+from bridging_plugin.systems.rules import lexicon
 from bridging_plugin.systems.rules.discourse import Discourse, Rule
 from bridging_plugin.systems.rules.phrases import Phrase
 
@@ -15,9 +15,9 @@ def is_candidate(phrase: Phrase, discourse: Discourse) -> bool:
     """Not if it holds another mention, compares, or is definite and repeats an earlier head."""
     if discourse.contains_mention(phrase):
         return False
-    if not words.COMPARATIVE_MARKERS.isdisjoint(phrase.words[:-1]):
+    if not lexicon.COMPARATIVE_MARKERS.isdisjoint(phrase.words[:-1]):
         return False
-    if phrase.first.word != "the" or phrase.head.word in words.PERCENT:
+    if phrase.first.word != "the" or phrase.head.word in lexicon.PERCENT:
         return True
     return discourse.closest_anywhere(phrase, head_lemma, [phrase.lemma]) is None
 
@@ -25,7 +25,7 @@ def is_candidate(phrase: Phrase, discourse: Discourse) -> bool:
 def percentage(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """Of a survey: 22 % of [the firms] grew, and [17 %] shrank."""
     if (
-        anaphor.head.word in words.PERCENT
+        anaphor.head.word in lexicon.PERCENT
         and anaphor.before[-1].word != "to"
         and anaphor.after_head[0].word != "of"
         and (anaphor.is_subject or anaphor.before[-1].word == "and")
@@ -50,14 +50,14 @@ def set_member(anaphor: Phrase, discourse: Discourse) -> Phrase | None:
     """[The boats] left. [Two] sank."""
     first, verb = anaphor.first, anaphor.after[0]
     if len(anaphor.tokens) == 1:
-        picks = first.tag == "CD" or first.word in words.ORDINALS | words.QUANTIFIERS
+        picks = first.tag == "CD" or first.word in lexicon.ORDINALS | lexicon.QUANTIFIERS
     else:
-        picks = len(anaphor.tokens) == 2 and first.word in words.SMALL_NUMERALS | words.ORDINALS
+        picks = len(anaphor.tokens) == 2 and first.word in lexicon.SMALL_NUMERALS | lexicon.ORDINALS
     if (
         picks
         and anaphor.category != "time"
         and verb.is_tensed_verb
-        and verb.word not in words.OPINION_VERBS | {"may", "might"}
+        and verb.word not in lexicon.OPINION_VERBS | {"may", "might"}
     ):
         return discourse.closest(
             anaphor, 2, lambda p: p.is_plural and p.is_subject, lambda p: p.is_plural
@@ -70,8 +70,8 @@ def argument_from_document(anaphor: Phrase, discourse: Discourse) -> Phrase | No
     following = anaphor.after_head[0]
     if (
         _lacks_argument(anaphor)
-        and anaphor.first.word not in words.INDEFINITE_DETERMINERS
-        and following.word not in words.COMMON_PREPOSITIONS | {"that"}
+        and anaphor.first.word not in lexicon.INDEFINITE_DETERMINERS
+        and following.word not in lexicon.COMMON_PREPOSITIONS | {"that"}
         and not following.is_wh_word
     ):
         arguments = discourse.modifiers_of(anaphor.lemma)
@@ -125,7 +125,7 @@ def argument_from_corpus(anaphor: Phrase, discourse: Discourse) -> Phrase | None
         anaphor.is_subject
         and _lacks_argument(anaphor)
         and not is_bare_singular
-        and anaphor.first.word not in words.DEMONSTRATIVES | words.NEGATIONS | {"some"}
+        and anaphor.first.word not in lexicon.DEMONSTRATIVES | lexicon.NEGATIONS | {"some"}
         and not _has_own_rule(anaphor)
     ):
         return discourse.best_connected(anaphor, 3)
@@ -169,7 +169,10 @@ RULES: tuple[Rule, ...] = (
 
 def is_whole_of_share(phrase: Phrase) -> bool:
     share, preposition = phrase.before[-2:]
-    return preposition.word == "of" and share.word.split("-")[-1] in words.PERCENT | words.FRACTIONS
+    return (
+        preposition.word == "of"
+        and share.word.split("-")[-1] in lexicon.PERCENT | lexicon.FRACTIONS
+    )
 
 
 def head_lemma(phrase: Phrase) -> list[str]:
@@ -197,7 +200,7 @@ def _may_have_relatives(phrase: Phrase) -> bool:
     return (
         phrase.category == "person"
         or (phrase.head.is_proper_noun and phrase.head.name != "ORG")
-        or phrase.text in words.PERSONAL_PRONOUNS
+        or phrase.text in lexicon.PERSONAL_PRONOUNS
     )
 
 

@@ -1,12 +1,16 @@
 """Syntax from spaCy, for documents that bring none."""
 
+import hashlib
+import json
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
 
 from bridging_plugin.core.document import Dependency, Document, NamedEntity
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.formats.jsonl import from_json, to_json
 
 DEFAULT_PARSER = "en_core_web_sm"
 
@@ -83,3 +87,16 @@ def _load(parser: str) -> Any:
     if not any("token.tag" in pipeline.get_pipe_meta(name).assigns for name in pipeline.pipe_names):
         raise MissingParserError(f"the spaCy pipeline {parser!r} has no tagger: {remedy}")
     return pipeline
+
+
+def with_cached_syntax(document: Document, parser: str) -> Document:
+    """`document` itself if it has syntax, and otherwise what `parse` gives. No links are kept."""
+    if has_syntax(document):
+        return document
+    words = document.unannotated(keep_mentions=False)
+    key = json.dumps([parser, parser_version(parser), to_json(words)])
+    path = cache_folder("syntax") / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+    if not path.exists():
+        write_whole(path, json.dumps(to_json(parse(words, parser))).encode())
+    parsed = from_json(json.loads(path.read_bytes()), document.id, document.place)
+    return replace(parsed, mentions=document.mentions)

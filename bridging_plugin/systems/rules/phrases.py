@@ -1,11 +1,174 @@
-"""A mention as the rules see it: its words, neighbours and syntax, and none of its gold labels."""
+"""A mention as the rules see it: its words, neighbours and syntax, and none of its gold labels.
 
-from dataclasses import dataclass
+Tokens and phrases look the same whichever layers a document has: Penn Treebank trees,
+dependencies, or only tags.
+"""
 
-from bridging_plugin.core.document import Document, Mention, Span
-from bridging_plugin.systems.rules.tokens import NOTHING, Token
-from bridging_plugin.systems.rules.trees import NounPhrase, noun_phrases
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from bridging_plugin.core.document import Document, Mention, NamedEntity, Span
+from bridging_plugin.errors import InputError
+from bridging_plugin.systems.rules import lexicon
 from bridging_plugin.text.heads import find_head, surface_head
+
+
+class Token(NamedTuple):
+    word: str
+    """In lower case, as is the lemma."""
+    tag: str
+    lemma: str
+    name: str
+    """The OntoNotes label of the named entity that covers the token, or the empty string."""
+
+    @property
+    def is_noun(self) -> bool:
+        return self.tag.startswith("NN")
+
+    @property
+    def is_common_noun(self) -> bool:
+        return self.tag in ("NN", "NNS")
+
+    @property
+    def is_proper_noun(self) -> bool:
+        return self.tag in ("NNP", "NNPS")
+
+    @property
+    def is_adjective(self) -> bool:
+        return self.tag.startswith("JJ")
+
+    @property
+    def is_preposition(self) -> bool:
+        return self.tag in ("IN", "TO")
+
+    @property
+    def is_wh_word(self) -> bool:
+        return self.tag.startswith("W")
+
+    @property
+    def is_tensed_verb(self) -> bool:
+        """Base forms count, since taggers confuse them with the present tense."""
+        return self.tag in ("MD", "VB", "VBD", "VBP", "VBZ")
+
+    @property
+    def concept(self) -> str:
+        """What connectivity is counted on: the type of a name, else the lemma."""
+        return self.name if self.is_proper_noun and self.name else self.lemma
+
+
+# What lies before the start of a sentence and after its end.
+NOTHING = Token("", "", "", "")
+
+
+def read_tokens(document: Document) -> list[Token]:
+    """The tokens of a document that has tags."""
+    words = [token.lower() for token in document.tokens]
+    tags = [tag.upper() for tag in chain.from_iterable(document.tags or ())]
+    lemmas = chain.from_iterable(document.lemmas) if document.lemmas else words
+    names = document.named_entities
+    labels = [""] * len(words)
+    for start, end, label in _listed_names(words, tags) if names is None else names:
+        labels[start:end] = [label] * (end - start)
+    return [
+        Token(word, tag, _lemma(word, tag, lemma.lower()), label)
+        for word, tag, lemma, label in zip(words, tags, lemmas, labels, strict=True)
+    ]
+
+
+def _lemma(word: str, tag: str, given: str) -> str:
+    """OntoNotes gives lemmas for predicates only, so other plurals are made singular here."""
+    if given not in ("", "-", "_", "<unknown>", word):
+        return given
+    return lexicon.singular(word) if tag == "NNS" else word
+
+
+def _listed_names(words: list[str], tags: list[str]) -> list[NamedEntity]:
+    """WordNet's places and nationalities, in place of a layer of named entities."""
+    names = [
+        NamedEntity(index, index + 1, "NORP")
+        for index, word in enumerate(words)
+        if word in lexicon.table("nationalities")
+    ]
+    for is_name, group in groupby(range(len(words)), lambda index: tags[index].startswith("NNP")):
+        run = list(group)
+        if is_name and " ".join(words[index] for index in run) in lexicon.table("place_kinds"):
+            names.append(NamedEntity(run[0], run[-1] + 1, "GPE"))
+    return names
+
+
+class NounPhrase(NamedTuple):
+    """What a constituency tree says of one."""
+
+    core_end: int
+    """Where the postmodifiers, appositions and later conjuncts start."""
+    function: str
+    """`subject`, `object` or the empty string."""
+
+
+@dataclass(slots=True)
+class _Node:
+    label: str
+    start: int
+    end: int = 0
+    children: list["_Node"] = field(default_factory=list)
+    is_possessive: bool = False
+
+
+def noun_phrases(document: Document) -> dict[Span, NounPhrase]:
+    """The noun phrases of all trees. Of two with the same span, the outer one counts."""
+    found = {}
+    for index in range(len(document.parses or ())):
+        for parent in _nodes(document, index):
+            for child, function in _functions(parent):
+                found[child.start, child.end] = NounPhrase(_core_end(child), function)
+    return found
+
+
+def _nodes(document: Document, sentence: int) -> Iterator[_Node]:
+    """A sentence's constituents, children before their parents."""
+    assert document.parses is not None
+    position, end = document.sentence_starts[sentence : sentence + 2]
+    stack = [_Node("", position)]
+    for piece in re.findall(r"\(\s*[^\s()]*|\)|[^\s()]+", document.parses[sentence]):
+        if piece.startswith("("):
+            node = _Node(re.split(r"(?<=\w)[-=]\b", piece[1:].strip())[0], position)
+            stack[-1].children.append(node)
+            stack.append(node)
+        elif piece != ")":
+            position += stack[-1].label != "-NONE-"
+        elif len(stack) > 1:
+            node = stack.pop()
+            node.end = position
+            node.is_possessive = bool(node.children) and node.children[-1].label == "POS"
+            yield node
+    if len(stack) > 1 or (stack[0].children and position != end):
+        raise InputError(
+            f"document {document.id!r}: the parse of sentence {sentence} is not a tree "
+            "with a leaf for each token",
+            document.place,
+        )
+
+
+def _functions(parent: _Node) -> Iterator[tuple[_Node, str]]:
+    phrases = [child for child in parent.children if child.label == "NP"]
+    subject = None
+    if parent.label in ("SINV", "SQ") and phrases:
+        subject = phrases[0]
+    elif parent.label == "S":
+        verb = next((child.start for child in parent.children if child.label == "VP"), -1)
+        subject = next((child for child in reversed(phrases) if child.end <= verb), None)
+    for child in phrases:
+        yield child, "subject" if child is subject else "object" if parent.label == "VP" else ""
+
+
+def _core_end(node: _Node) -> int:
+    while node.children and node.children[0].label == "NP" and not node.children[0].is_possessive:
+        node = node.children[0]
+    return node.end
+
 
 # How many tokens on either side of a mention the rules can see.
 MARGIN = 6
@@ -93,8 +256,8 @@ def read_phrases(document: Document, tokens: list[Token], mentions: list[Mention
         start, end = mention.start, mention.end
         head = _head(document, mention, constituents)
         sentence = document.sentence_of_token[start]
-        left = max(start - MARGIN, document.sentence_starts[sentence])
-        right = min(end + MARGIN, document.sentence_starts[document.sentence_of_token[end - 1] + 1])
+        left, right = document.sentence_span(start, end)
+        left, right = max(left, start - MARGIN), min(right, end + MARGIN)
         before = ([NOTHING] * MARGIN + tokens[left:start])[-MARGIN:]
         after = (tokens[end:right] + [NOTHING] * MARGIN)[:MARGIN]
 

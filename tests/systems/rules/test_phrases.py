@@ -5,6 +5,7 @@ import pytest
 from bridging_plugin.core.document import Dependency, Mention
 from bridging_plugin.errors import InputError
 from bridging_plugin.systems.rules.discourse import Discourse
+from bridging_plugin.systems.rules.phrases import read_tokens
 
 
 def describe(document):
@@ -52,3 +53,15 @@ def test_arrau_gives_the_head_and_function_where_they_are_marked(document):
     ]
     text = replace(document("attorney general saw Ana"), mentions=mentions)
     assert describe(text) == [("attorney", ""), ("ana", "object")]
+
+
+def test_the_corpus_lemma_is_used_and_other_plurals_are_made_singular(document):
+    text = replace(document("Fell/VBD boxes children/NNS news/NN"), lemmas=[["Fall", *"-_-"]])
+    assert [token.lemma for token in read_tokens(text)] == ["fall", "box", "child", "news"]
+
+
+def test_wordnet_names_places_only_where_the_corpus_has_no_named_entities(document):
+    text = document("French/JJ cooks left New York for Acme and turkey")
+    assert not any(token.name for token in read_tokens(text))
+    names = [token.name for token in read_tokens(replace(text, named_entities=None))]
+    assert names == ["NORP", "", "", "GPE", "GPE", "", "", "", ""]

@@ -10,7 +10,7 @@ from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.annotator import build
 from bridging_plugin.systems.rules import MissingParserError
-from bridging_plugin.systems.status_baselines.steps import read_stretches
+from bridging_plugin.systems.status_baselines.incremental import read_stretches
 from tests.systems.rules.conftest import write_document
 
 LINEAR = ("collective", "cascade_collective", "rules_svm")

@@ -8,15 +8,14 @@ from hypothesis import strategies as st
 
 from bridging_plugin.core.document import Mention
 from bridging_plugin.corpora.switchboard import STATUSES
-from bridging_plugin.systems.status_baselines.features import local_features
-from bridging_plugin.systems.status_baselines.guidelines import RULES, first_rules
-from bridging_plugin.systems.status_baselines.reading import Reading
-from bridging_plugin.systems.status_baselines.repeats import repeats
+from bridging_plugin.systems.status_baselines.collective import local_features
+from bridging_plugin.systems.status_baselines.mentions import ParsedMentions, repeats
+from bridging_plugin.systems.status_baselines.rules_svm import RULES, first_rules
 from tests.systems.rules.conftest import write_document
 
 
 def read(notation):
-    return Reading(write_document(notation))
+    return ParsedMentions(write_document(notation))
 
 
 @given(st.lists(st.tuples(st.integers(0, 8), st.integers(1, 4), st.sampled_from("ab"))))
@@ -46,25 +45,25 @@ def test_a_repeat_ends_before_the_mention_starts(spans):
         ("[she] left and [a boat] fell | [it] grew", []),
     ],
 )
-def test_links(notation, expected):
-    reading = read(notation)
+def test_edges(notation, expected):
+    parsed = read(notation)
     assert expected == [
-        f"{mention.text} {link.relation.name} {reading.mentions[link.target].text}"
-        for mention, link in zip(reading.mentions, reading.links, strict=True)
-        if link
+        f"{mention.text} {edge.relation.name} {parsed.mentions[edge.target].text}"
+        for mention, edge in zip(parsed.mentions, parsed.edges, strict=True)
+        if edge
     ]
 
 
 def test_the_papers_features():
-    reading = read("[she] saw [a boat] | if/IN [the attic] fell | [the other boat] was [a boat]")
-    she, _, attic, other, again = map(set, local_features(reading, extra=False))
+    parsed = read("[she] saw [a boat] | if/IN [the attic] fell | [the other boat] was [a boat]")
+    she, _, attic, other, again = map(set, local_features(parsed, extra=False))
     assert she >= {"first_in_document", "form=pronoun", "determiner=NA", "role=subject"}
     assert not any("match" in feature for feature in she)
     assert attic >= {"coherence_gap", "after_if", "building_part", "determiner=definite"}
     assert other >= {"comparative", "head match=True", "string match=False", "first_in_sentence"}
     assert again >= {"string matches=1", "head matches=2", "role=predicate", "word=boat"}
     assert not again & {"coherence_gap", "after_if", "first_in_sentence", "comparative"}
-    assert set(local_features(reading, extra=True)[4]) - again >= {"before=was", "head=boat"}
+    assert set(local_features(parsed, extra=True)[4]) - again >= {"before=was", "head=boat"}
 
 
 EXAMPLES = {
@@ -91,9 +90,9 @@ EXAMPLES = {
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_is_the_first_to_fire_on_its_example(rule):
-    reading = read(EXAMPLES[rule.name])
-    last = max(reading.phrases, key=lambda phrase: phrase.end)
-    assert first_rules(reading)[last.index].name == rule.name
+    parsed = read(EXAMPLES[rule.name])
+    last = max(parsed.phrases, key=lambda phrase: phrase.end)
+    assert first_rules(parsed)[last.index].name == rule.name
 
 
 def test_the_rules_give_every_class_of_switchboard():
@@ -103,5 +102,5 @@ def test_the_rules_give_every_class_of_switchboard():
 def test_each_speaker_has_an_i_of_their_own():
     document = write_document("[I/PRP] left | [I/PRP] fell | [I/PRP] grew")
     document = replace(document, speakers=[["A", "A"], ["B", "B"], ["A", "A"]])
-    statuses = [rule.status for rule in first_rules(Reading(document))]
+    statuses = [rule.status for rule in first_rules(ParsedMentions(document))]
     assert statuses == ["old/general", "old/general", "old/ident"]

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from bridging_plugin.core.document import Dependency
-from bridging_plugin.systems.rules.modifiers import COMPOUND, POSSESSOR, modifications
-from bridging_plugin.systems.rules.tokens import read_tokens
+from bridging_plugin.systems.rules.discourse import COMPOUND, POSSESSOR, modifications
+from bridging_plugin.systems.rules.phrases import read_tokens
 
 SHARED = [(3, "poss"), (0, "case"), (3, "compound"), (None, "root")]
 SPACY = [*SHARED, (3, "prep"), (6, "det"), (4, "pobj")]

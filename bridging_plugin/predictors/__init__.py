@@ -1,1 +1,0 @@
-"""The AllenNLP predictor: a thin layer over `Resolver`."""
