@@ -116,7 +116,7 @@ class CascadeCollectiveAnnotator(CollectiveAnnotator):
         ]
 
     def learn(self, seen: FeatureMatrix, edges: list[Edge | None], classes: np.ndarray) -> None:
-        super().learn(found, edges, classes)
+        super().learn(seen, edges, classes)
         settings = self.settings
         shares = np.bincount(classes, minlength=len(self.labels.statuses)) / len(classes)
         weights = np.zeros((len(seen.keys), len(shares)))
