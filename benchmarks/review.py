@@ -26,7 +26,6 @@ from bridging_plugin.cli.main import main as bridging
 from bridging_plugin.cli.reports import percent, table
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.threshold import above
 from bridging_plugin.review import scores
 from bridging_plugin.review.answers import Answers, Choice, Reply
 from bridging_plugin.review.batch import Results
@@ -308,7 +307,7 @@ def report_calibration(chances: np.ndarray, right: np.ndarray) -> None:
 
 
 def count_links(gold: list[Document], system: list[Document], threshold: float) -> list[Counts]:
-    pairs = pair_documents(gold, (above(document, threshold) for document in system))
+    pairs = pair_documents(gold, (document.above(threshold) for document in system))
     return [count_layer(Matching(*pair, ScoreSettings()), "bridging") for pair in pairs]
 
 
@@ -361,7 +360,7 @@ def score(arguments: argparse.Namespace) -> None:
         ]
         if judged:
             report_calibration(*map(np.array, zip(*judged, strict=True)))
-        kept = [above(document, default) for document in documents]
+        kept = [document.above(default) for document in documents]
         insertions.measure(gold, kept, grid=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
 
 

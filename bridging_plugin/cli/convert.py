@@ -14,7 +14,6 @@ from bridging_plugin.cli.values import score
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import each_warning_once
 from bridging_plugin.formats import write_documents
-from bridging_plugin.formats.threshold import above
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
     documents: Iterable[Document] = inputs
     if arguments.threshold is not None:
-        documents = (above(document, arguments.threshold) for document in inputs)
+        documents = (document.above(arguments.threshold) for document in inputs)
     format = output_format(arguments)
     options = writer_options(arguments, format)
     with inputs.open_output(format) as stream, each_warning_once():

@@ -16,7 +16,6 @@ from bridging_plugin.formats import READABLE, WRITABLE
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.formats.stored import is_spoilt_by_predicting
-from bridging_plugin.formats.threshold import above
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -117,7 +116,7 @@ class Inputs:
         if "gold_mentions" in options:
             return is_spoilt_by_predicting(document, options["gold_mentions"])
         threshold = math.inf if "ask_below" in options else options.get("threshold")
-        return threshold is not None and above(document, threshold) is not document
+        return threshold is not None and document.above(threshold) is not document
 
     @property
     def may_pause(self) -> bool:

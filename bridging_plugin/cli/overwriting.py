@@ -13,9 +13,8 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import final_target, open_output, user_path
 from bridging_plugin.errors import BridgingError, InputError, LossWarning
 from bridging_plugin.formats import stored
-from bridging_plugin.formats.annotation.brat_files import companions
 from bridging_plugin.formats.dropped import AnnotationLossWarning
-from bridging_plugin.formats.folders import would_be_read
+from bridging_plugin.formats.folders import companions, would_be_read
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
 

@@ -14,7 +14,7 @@ from bridging_plugin.core.arguments import at_least
 from bridging_plugin.core.document import BridgingLink
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, warn
-from bridging_plugin.formats.link_table import inert
+from bridging_plugin.formats.csv import inert
 from bridging_plugin.formats.listing import printable, shortened
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.systems.rules.lexicon import singular

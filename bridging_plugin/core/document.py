@@ -370,6 +370,12 @@ class Document:
         follow_changes(self, changed)
         return changed
 
+    def above(self, threshold: float) -> "Document":
+        """A copy with the links that reach `threshold`, or the document itself if all do."""
+        links = self.bridging or []
+        kept = [link for link in links if link.reaches(threshold)]
+        return self if len(kept) == len(links) else self.with_links(kept)
+
     def text_of(self, start: int, end: int) -> str:
         """The text of a run of tokens, spaced as it was given, and without markup."""
         if self.markup:
@@ -426,7 +432,7 @@ class Document:
 
     def link_records(self) -> list[dict[str, Any]]:
         """A flat record per link, for `pandas.DataFrame`: the rows that `--to csv` writes."""
-        from bridging_plugin.formats.link_table import link_records
+        from bridging_plugin.formats.csv import link_records
 
         return link_records(self)
 

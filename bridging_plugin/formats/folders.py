@@ -3,11 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.annotation.brat_files import accompanying
 from bridging_plugin.formats.conll.reader import best_versions
 from bridging_plugin.formats.registry import format_of_header, format_of_name, is_report
 
@@ -18,6 +17,8 @@ MOST_NAMED = 5
 PROSE = ("text", "markdown")
 SINGLE = (*PROSE, "gum", "brat")
 """The formats with one document a file."""
+
+CONFIGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
 def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]) -> list[Path]:
@@ -96,3 +97,21 @@ def _first_line(file: Path) -> str:
         return ""
     with file.open(encoding="utf-8-sig", errors="replace") as stream:
         return stream.readline(1000).rstrip("\n")
+
+
+def companions(annotation: Path) -> tuple[Path, Path]:
+    """The text, and the record of the document that we wrote."""
+    return annotation.with_suffix(".txt"), annotation.with_suffix(".bridging")
+
+
+def annotation_beside(file: Path) -> Path | None:
+    annotation = file.with_suffix(".ann") if file.suffix in (".txt", ".bridging") else None
+    return annotation if annotation and annotation.is_file() else None
+
+
+def accompanying(files: Collection[Path]) -> set[Path]:
+    """The files that go with those of `files` that are annotation."""
+    annotations = [file for file in files if file.suffix == ".ann"]
+    folders = {parent for file in annotations for parent in file.parents}
+    configs = {folder / name for folder in folders for name in CONFIGS}
+    return configs.union(*map(companions, annotations))

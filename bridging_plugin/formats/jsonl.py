@@ -29,7 +29,7 @@ from bridging_plugin.formats.json_schema import (
     validate,
 )
 from bridging_plugin.formats.source import Record, Source, is_text, parse_records
-from bridging_plugin.text.invisible import MARK
+from bridging_plugin.text.spelling import MARK
 from bridging_plugin.text.tokenizer import tokenize
 
 

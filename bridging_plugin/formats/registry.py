@@ -66,7 +66,7 @@ BUILT_IN = {
         report_header="document_id,anaphor,antecedent,",
     ),
     "explicit": Format("formats.explicit", reads=False, writes=True),
-    "html": Format("formats.html", (".html", ".htm"), reads=False, writes=True),
+    "html": Format("viewer", (".html", ".htm"), reads=False, writes=True),
     "gum": Format("corpora.gum", (".tsv",), "#FORMAT=WebAnno TSV"),
     "ua": Format(
         "formats.ud.ua",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.annotation.brat_files import annotation_beside
+from bridging_plugin.formats.folders import annotation_beside
 from bridging_plugin.formats.reading import DocumentReader
 
 SPOILT = "is an input too, and would lose annotation"

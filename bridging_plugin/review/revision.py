@@ -12,7 +12,6 @@ from itertools import count
 from bridging_plugin.answers.names import Names
 from bridging_plugin.answers.referents import GENDERS
 from bridging_plugin.core.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
-from bridging_plugin.formats.threshold import above
 from bridging_plugin.review.additions import Addition
 from bridging_plugin.review.answers import Answers, Choice, Failure
 from bridging_plugin.review.passage import Passage
@@ -95,7 +94,7 @@ class Revision:
             if not link.accepted and link.score is not None and 0 <= link.score < least:
                 link.score = _GONE
         self.outcomes[Verdict.LEFT_OUT] = sum(link.score == _GONE for link in links)
-        return above(replace(revised, bridging=links), -sys.float_info.max)
+        return replace(revised, bridging=links).above(-sys.float_info.max)
 
     def _weigh(self, question: Question, answer: Choice | Failure) -> Verdict | Failure:
         if isinstance(answer, Failure):

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, TextIO
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention
-from bridging_plugin.formats.link_table import inert
+from bridging_plugin.formats.csv import inert
 from bridging_plugin.scoring.counts import (
     DISTANCES,
     NO_MENTION,

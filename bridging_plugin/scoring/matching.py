@@ -9,7 +9,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from bridging_plugin.core.document import Document, Mention, Span
-from bridging_plugin.formats.threshold import above
 from bridging_plugin.text.heads import find_head
 from bridging_plugin.version import VERSION
 
@@ -76,7 +75,7 @@ class Matching:
 
     def __init__(self, gold: Document, predicted: Document, settings: ScoreSettings) -> None:
         if settings.threshold is not None:
-            predicted = above(predicted, settings.threshold)
+            predicted = predicted.above(settings.threshold)
         self.gold = gold
         self.predicted = predicted
         self.settings = settings

@@ -1,15 +1,16 @@
-"""From raw text to a document with tokens and sentences."""
+"""From raw text to a document. Words are spaCy's, adjusted to GUM's conventions."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import islice, pairwise
+from typing import Any
 
 from bridging_plugin.core.document import Document, Span
 from bridging_plugin.errors import InputError
-from bridging_plugin.text.invisible import VisibleText
-from bridging_plugin.text.sentences import sentence_starts
-from bridging_plugin.text.words import CHUNK, word_spans
+from bridging_plugin.text.sentences import OPENER, sentence_starts
+from bridging_plugin.text.spelling import VisibleText
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 MAX_TOKENS = 2_000_000
@@ -22,6 +23,43 @@ LEFTOVER = re.compile(
     re.IGNORECASE,
 )
 BREAKS: dict[str | None, str] = {"line": "\n", "paragraph": "\n\n", None: ""}
+
+CHUNK = re.compile(r"\S+")
+
+# spaCy's time grows with the square of a run's length, so a longer run stays one token.
+LONGEST_SPLIT = 300
+
+# An accent that is a character of its own. spaCy's rules take it for no letter, so one stands in.
+ACCENT = re.compile("[\u0300-\u036f]")
+# `friend(s)` is one word, so letters stand in here too.
+OPTIONAL_PLURAL = re.compile(r"(?<=[A-Za-z])\([sS]\)(?!\w)")
+
+# GUM splits at hyphens, except after these.
+BOUND_PREFIXES = """anti co counter cross e ex inter mid mini multi non post pre pro re semi socio
+    sub"""
+ABBREVIATIONS = """al. approx. ca. cf. ch. dept. div. ed. eds. est. etc. Fig. Fri. Lt. Capt. Col.
+    Sgt. Sr. Mlle. Mme. MR. MRS. DR. Mon. Tues. Wed. Thurs. pp. vol. Vol. Ave. Blvd. n.d. M.Sc."""
+SPLIT_WORDS = "wan|na lot|ta out|ta gim|me lem|me and|/|or"
+WHOLE_WORDS = "s/he uh-oh uh-huh mm-hmm"
+NOT_CONTRACTIONS = frozenset({"id", "Id", "wed", "Wed", "hes", "Hes", "whys", "whos"})
+
+# Where a space is missing beside punctuation: `van(it`, `cheap)and`, `pump!It`, `van."It`.
+GLUE = re.compile(
+    r"""(?<=[!?)"”])(?=[^\W\d_])(?!s\b)|(?<=[^\W\d_][)!?])(?=\d)|(?<=[\w.,:;!?)])(?=[(“]\w)"""
+    r"""|(?<=[a-z'’]{2}[.,;:])(?=[A-Z][a-z'’]|[AI]\Z)|(?<=[\d)]\.)(?=[A-Z][a-z])"""
+)
+ADDRESS = re.compile(r"://|www\.|\w@\w|\w\.[a-z]+/")
+
+# Where a full stop's place depends on the words around it.
+LIST_NUMBER = re.compile(r"[0-9]{1,2}(\.[0-9]{1,2})*\.")
+NUMBER_SIGN = re.compile(r"[Nn]os?\.\s+[0-9]")
+LETTER_THEN_SENTENCE = re.compile(rf"[A-Za-z]\.\s+{OPENER}")
+# A unit keeps its full stop where the sentence goes on. The second kind are also words.
+UNIT = re.compile(
+    r"(?<![^\W\d])(?i:tsps?|tbsps?|tbs|fl|oz|lbs?|qts?|pts?|pkgs?|doz|sq|cu|ft|yds?|[ckm]m|[km]g|ml"
+    r"|hrs?|yrs?|wks?|mos?)\.\Z|[\d¼-¾] ?(?:in|mi|gal|mins?|secs?|[cg])\.\Z"
+)
+GOES_ON = re.compile(r"[ \xa0]\(?[a-z\d]")
 
 
 def tokenize(
@@ -88,3 +126,77 @@ def _cut(spans: Iterator[Span], boundaries: list[int]) -> Iterator[Span]:
 
 def _too_long(id: str, limit: str) -> InputError:
     return InputError(f"document {id!r} has more than {limit}; split it into shorter documents")
+
+
+def word_spans(text: str) -> Iterator[Span]:
+    """The characters of each token."""
+    previous_end = 0
+    for match in CHUNK.finditer(text):
+        start, end = match.span()
+        lengths = _token_lengths(match[0]) if end - start <= LONGEST_SPLIT else (end - start,)
+        if text[end - 1] == ".":
+            opens_line = not previous_end or "\n" in text[previous_end:start]
+            if NUMBER_SIGN.match(text, start) or (opens_line and LIST_NUMBER.fullmatch(match[0])):
+                lengths = (end - start,)
+            elif end - start == 2 and LETTER_THEN_SENTENCE.match(text, start):
+                lengths = (1, 1)
+            elif GOES_ON.match(text, end) and UNIT.search(text, max(end - 8, 0), end):
+                lengths = (*lengths[:-2], sum(lengths[-2:])) if lengths[-1] == 1 else lengths
+        for length in lengths:
+            yield start, start + length
+            start += length
+        previous_end = end
+
+
+@lru_cache(maxsize=100_000)
+def _token_lengths(chunk: str) -> tuple[int, ...]:
+    chunk = OPTIONAL_PLURAL.sub("sss", ACCENT.sub("é", chunk))
+    pieces = [chunk] if ADDRESS.search(chunk) else GLUE.split(chunk)
+    return tuple(len(token) for piece in pieces for token in _tokenizer()(piece))
+
+
+@cache
+def _tokenizer() -> Any:
+    from spacy.lang.char_classes import ALPHA, HYPHENS
+    from spacy.lang.en import English
+    from spacy.tokenizer import Tokenizer
+    from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
+    from spacy.vocab import Vocab
+
+    english = English.Defaults
+    bound = "".join(rf"(?<!\b(?i:{prefix}))" for prefix in BOUND_PREFIXES.split())
+    infixes = [infix for infix in english.infixes if HYPHENS not in infix] + [
+        rf"(?<=[{ALPHA}0-9]){bound}-(?=[{ALPHA}])",
+        rf"(?<=[{ALPHA}]\.)-(?=[{ALPHA}])",
+        r"(?<=\S)(?:---?|[–—]+)(?=\S)",
+        r"""[\[\]]|[.,;:!?"”)](?=[.,"”)]{0,2}\[)""",  # Citations, as in `sank.[1][2]`.
+    ]
+    prefixes = [rf"#(?![{ALPHA}])" if prefix == "#" else prefix for prefix in english.prefixes]
+    suffixes = [
+        *english.suffixes,
+        rf"(?<=[{ALPHA}])(?i:n['’]t|['’](?:ll|re|ve|m|d))",
+        rf"(?<=[{ALPHA}]{{3}})(?:--|\.)",
+    ]
+    return Tokenizer(
+        Vocab(),
+        _special_cases(english.tokenizer_exceptions),
+        prefix_search=compile_prefix_regex(prefixes).search,
+        suffix_search=compile_suffix_regex(suffixes).search,
+        infix_finditer=compile_infix_regex(infixes).finditer,
+        url_match=english.url_match,
+    )
+
+
+def _special_cases(spacy_cases: dict[str, Any]) -> dict[str, Any]:
+    """spaCy's, less the emoticons that are far more often punctuation, as in `(see 8):`."""
+    cases = {
+        text: pieces
+        for text, pieces in spacy_cases.items()
+        if text not in NOT_CONTRACTIONS and text[0] not in "()8"
+    }
+    for entry in ABBREVIATIONS.split():
+        cases[entry] = [{"ORTH": entry}]
+    for entry in f"{SPLIT_WORDS} {WHOLE_WORDS}".split():
+        for form in (entry, entry.capitalize()):
+            cases[form.replace("|", "")] = [{"ORTH": piece} for piece in form.split("|")]
+    return cases

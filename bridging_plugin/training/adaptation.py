@@ -26,7 +26,6 @@ from bridging_plugin.dataset_readers.corrected import is_partial, links_win, sta
 from bridging_plugin.dataset_readers.documents import without_part
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
-from bridging_plugin.formats.threshold import above
 from bridging_plugin.models.adaptation import BaseModel, is_label_layer
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import count_document, pool
@@ -224,7 +223,7 @@ def _choose(model: Model, blend: _Blend, held_out: list[Document], fit_threshold
         blend.set(share)
         predicted = _predictions(model, held_out)
         fitted = best_threshold(held_out, predicted, usual) if fit_threshold else None
-        kept = [above(document, fitted or usual) for document in predicted]
+        kept = [document.above(fitted or usual) for document in predicted]
         merit = sum(_scores(held_out, kept).values()) - 2 * share * caution(held_out)
         options.append((merit, _Choices(share, fitted)))
     _, best = max(options, key=lambda option: option[0])

@@ -8,23 +8,90 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TextIO
+from itertools import chain, count
+from typing import NamedTuple, TextIO
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.scoring import ScoreSettings
-from bridging_plugin.viewer.glossary import STATUSES, TYPES
-from bridging_plugin.viewer.legend import legend
-from bridging_plugin.viewer.nesting import sentences
-from bridging_plugin.viewer.scene import OUTCOMES, Scene, annotation_scene, error_scene
+from bridging_plugin.viewer.scene import OUTCOMES, Scene, annotation_scene, error_scene, sentences
+
+# The hues of the usual statuses, which so look the same on every page.
+HUES = {
+    "new": 165,
+    "old": 255,
+    "bridging": 50,
+    "comparative": 315,
+    "accessible": 100,
+    "aggregate": 5,
+    "syntactic": 210,
+    "world_knowledge": 125,
+    "function": 285,
+}
+GOLDEN_ANGLE = 137.5
 
 # What HTML does not allow in text.
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
+# What the usual statuses and link types mean, for a page's key. Others go unexplained.
+STATUSES = {
+    "new": "Introduced here, as in: Ana bought “a boat”.",
+    "old": "Mentioned before, as in: “She” sold it.",
+    "bridging": "Inferred from something earlier, as in: a boat … “the mast”.",
+    "comparative": "Set against something earlier, as in: a boat … “a bigger boat”.",
+    "accessible": "Known from the world or the situation, as in: “the sun”.",
+    "aggregate": "The sum of other things, as in: Ana met Ben, and “they” sailed.",
+    "syntactic": "Tied to something known by its own wording, as in: “her boat”.",
+    "world_knowledge": "Generally known, as in: “the Pacific”.",
+    "function": "A value that something rises or falls to, as in: the price fell to “ten euros”.",
+    "non_referring": "Stands for nothing, as in: “It” rained.",
+}
+TYPES = {
+    "entity-meronomy": "A part, as in: a boat … “the mast”.",
+    "entity-property": "A property, as in: a soup … “the smell”.",
+    "entity-resultative": "A result, as in: some flour … “the bread”.",
+    "entity-associative": "Something that goes with it, as in: a restaurant … “the waiter”.",
+    "set-member": "One of a group, as in: the boats … “one”.",
+    "set-subset": "Some of a group, as in: the boats … “the older ones”.",
+    "set-span-interval": "A stretch of a longer span, as in: Monday … “the morning”.",
+    "comparison-relative": "Something compared with it, as in: a boat … “another boat”.",
+    "comparison-sense": "One of its kind, which goes unsaid, as in: a red boat … “a blue one”.",
+    "comparison-time": "A time counted from it, as in: Monday … “the next day”.",
+    "other": "A relation that fits no other type.",
+}
 
-def write_page(documents: Iterable[Document], stream: TextIO) -> None:
+
+class Key(NamedTuple):
+    tag: str
+    """No two statuses share one, so that colour is never needed to tell them apart."""
+    hue: int
+    mentions: int
+
+
+def legend(statuses: Iterable[str]) -> dict[str, Key]:
+    """A key for each distinct status, given the status of every mention."""
+    counts = Counter(statuses)
+    ordered = [status for status in HUES if status in counts] + sorted(counts.keys() - HUES.keys())
+    keys: dict[str, Key] = {}
+    taken: set[str] = set()
+    for number, status in enumerate(ordered):
+        tag = next(tag for tag in _tags(status) if tag not in taken)
+        taken.add(tag)
+        hue = HUES.get(status, round(235 + number * GOLDEN_ANGLE) % 360)
+        keys[status] = Key(tag, hue, counts[status])
+    return keys
+
+
+def _tags(status: str) -> Iterable[str]:
+    """Best first: the initial, then with a later word's initial, another letter or a number."""
+    words = "".join(letter if letter.isalnum() else " " for letter in status).split() or ["?"]
+    seconds = chain([""], (word[0] for word in words[1:]), words[0][1:], map(str, count(2)))
+    return (words[0][0].upper() + second.lower() for second in seconds)
+
+
+def write(documents: Iterable[Document], stream: TextIO) -> None:
     stream.writelines(_render("page.html", list(map(annotation_scene, documents))))
 
 

@@ -17,7 +17,6 @@ from bridging_plugin.cli.main import main
 from bridging_plugin.core.document import BridgingLink, Context, Mention
 from bridging_plugin.errors import BridgingError, BridgingWarning, InputError
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.formats.threshold import above
 from bridging_plugin.text.tokenizer import tokenize
 from tests.formats.test_round_trips import documents
 
@@ -77,7 +76,7 @@ def test_a_round_trip_neither_confirms_a_link_nor_exposes_one(
     boat, tmp_path, format, reviewer, left
 ):
     boat.bridging[0].confirmed_by = reviewer
-    assert len(above(through(boat, tmp_path / "out", format), 0.5).bridging) == left
+    assert len(through(boat, tmp_path / "out", format).above(0.5).bridging) == left
 
 
 @pytest.fixture

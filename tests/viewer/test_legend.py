@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.viewer.legend import legend
+from bridging_plugin.viewer.page import legend
 
 
 def test_usual_statuses_come_first_and_keep_their_initials():

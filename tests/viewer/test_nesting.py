@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin import Document, Mention
-from bridging_plugin.viewer.nesting import Piece, sentences
-from bridging_plugin.viewer.scene import Scene
+from bridging_plugin.viewer.scene import Piece, Scene, sentences
 
 WORDS = [list("abcd"), [], list("ef"), list("g")]
 

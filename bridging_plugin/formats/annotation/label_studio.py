@@ -1,34 +1,106 @@
 """Label Studio's JSON: a list of tasks, each with a text, and predictions or annotations of it."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, product
-from typing import Any
+from itertools import accumulate, count, product
+from pathlib import Path
+from typing import Any, TextIO
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pydantic_core
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.errors import InputError
-from bridging_plugin.formats.annotation.label_studio_schema import (
-    ID_KEY,
-    RECORD_KEY,
-    Annotation,
-    Result,
-    Task,
-    task_of,
-)
-from bridging_plugin.formats.annotation.label_studio_writer import write, write_files
-from bridging_plugin.formats.annotation.labels import LINK
+from bridging_plugin.core.files import open_output
+from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.annotation.rebuilding import rebuild
-from bridging_plugin.formats.annotation.standoff import Arrow, Region, Remarks, Standoff
-from bridging_plugin.formats.jsonl import from_json
+from bridging_plugin.formats.annotation.standoff import (
+    COREFERENCE,
+    LINK,
+    MENTION,
+    PART,
+    SPAN,
+    SPLIT,
+    STATUSES,
+    TYPES,
+    Arrow,
+    Region,
+    Remarks,
+    Standoff,
+    colours,
+    offered,
+    to_standoff,
+)
+from bridging_plugin.formats.dropped import Losses
+from bridging_plugin.formats.jsonl import from_json, to_json
 from bridging_plugin.formats.source import Source, report
 
-__all__ = ["read", "write", "write_files"]
+RECORD_KEY = "bridging_record"
+ID_KEY = "document_id"
 
 # What a task holds in place of its text if the config says `valueType="url"`.
 ADDRESS = re.compile(r"(?:[a-z][a-z0-9+-]*://|/data/(?:upload|local-files)/).*|\S*/\S+\.\w{2,4}")
+
+# `$` would name a task's data, and a comma would divide a list.
+UNSAFE = r"[^\w/:.-]"
+HELP = "Label each mention with its status. An arrow runs from an anaphor to its antecedent."
+
+
+class _Part(BaseModel):
+    """Label Studio writes many more keys than we read."""
+
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+
+class Result(_Part):
+    """A region, a choice about one, or a relation."""
+
+    type: str
+    id: str | None = None
+    from_name: str = ""
+    to_name: str = ""
+    value: dict[str, Any] = {}
+    meta: dict[str, Any] | None = None
+    from_id: str = ""
+    to_id: str = ""
+    direction: str = "right"
+    labels: list[str] | None = None
+
+
+class Annotation(_Part):
+    result: list[Result] | None = None
+    was_cancelled: bool = False
+    ground_truth: bool = False
+    parent_prediction: Any = None
+    lead_time: float | None = 0
+    """The seconds that a person spent on it."""
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether "Create Annotations From Predictions" made it, and nobody has submitted it."""
+        return self.parent_prediction is not None and self.lead_time is None
+
+
+class Task(_Part):
+    data: dict[str, Any]
+    id: str | None = None
+    annotations: list[Annotation] | None = None
+    predictions: list[Annotation | int] | None = None
+
+
+def task_of(value: object, place: str) -> Task:
+    if isinstance(value, dict) and "annotation_id" in value and "data" not in value:
+        raise InputError("this is JSON-MIN, which has no relations; export as JSON", place)
+    try:
+        return Task.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+    name = ".".join(map(str, first["loc"])) or "the task"
+    cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
+    raise InputError(f"this is no Label Studio task: {name}: {cause}", place)
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
@@ -225,3 +297,98 @@ def _where_quoted(marked: Standoff, quotes: dict[str, str]) -> list[Region]:
         f"the region {first.id!r} quotes {quotes[first.id][:80]!r}, but the text has {found[:80]!r}"
     )
     raise InputError(f"{cause} there; was it changed after it was annotated?", marked.place)
+
+
+def write(documents: Iterable[Document], stream: TextIO) -> None:
+    _write_tasks(documents, stream)
+    warn("Label Studio needs a labelling config too, which is written only beside a file from -o")
+
+
+def write_files(documents: Iterable[Document], path: Path) -> None:
+    with open_output(str(path)) as tasks:
+        _write_config(_write_tasks(documents, tasks), path)
+
+
+def _write_config(config: str, tasks: Path) -> None:
+    """One that is there may have been edited. If it lacks a label, ours gets the next free name."""
+    first = tasks.parent / f"{tasks.stem}.config.xml"
+    for number in count(1):
+        file = first if number == 1 else first.with_suffix(f".{number}.xml")
+        if not file.exists():
+            with open_output(str(file)) as stream:
+                stream.write(config)
+        elif not _labels_in(config) <= _labels_in(file.read_text("utf-8", "replace")):
+            continue
+        if file != first:
+            warn(f"{first} stays as it is, but lacks labels of these tasks: {file} has them")
+        return
+
+
+def _labels_in(config: str) -> set[tuple[str, str]]:
+    return set(re.findall(r"""<(Label|Relation)\s[^>]*?\bvalue=["']([^"']*)""", config))
+
+
+def _write_tasks(documents: Iterable[Document], stream: TextIO) -> str:
+    """A task a line. Returns the config."""
+    losses, statuses, types = Losses("label-studio"), set[str](), set[str]()
+    stream.write("[")
+    for number, document in enumerate(documents):
+        marked = to_standoff(document, UNSAFE, losses)
+        statuses.update(region.label for region in marked.regions)
+        types.update(arrow.label for arrow in marked.arrows)
+        data = {"text": document.text, ID_KEY: document.id, RECORD_KEY: to_json(document)}
+        task: dict[str, Any] = {"data": data}
+        if document.mentions is not None:
+            task["predictions"] = [{"model_version": "bridging", "result": list(_results(marked))}]
+        try:
+            stream.write(
+                ",\n" * bool(number) + json.dumps(task, ensure_ascii=False, allow_nan=False)
+            )
+        except ValueError:
+            raise InputError(
+                f"document {document.id!r} is not valid JSON", document.place
+            ) from None
+    stream.write("]\n")
+    return _config(offered(statuses, STATUSES), offered(types, TYPES))
+
+
+def _results(marked: Standoff) -> Iterator[dict[str, Any]]:
+    # Label Studio keeps one relation for each ordered pair, and drops any further one.
+    relations: dict[tuple[str, str], list[str]] = defaultdict(list)
+    scores: dict[str, dict[str, float]] = {}
+    for arrow in marked.arrows:
+        relations[arrow.source, arrow.target].append(arrow.label)
+        if arrow.score is not None and 0 <= arrow.score <= 1:
+            scores.setdefault(arrow.source, {"score": arrow.score})
+    for region in marked.regions:
+        for number, (start, end) in enumerate(region.fragments):
+            id = f"{region.id}-{number}" if number else region.id
+            value = {"start": start, "end": end, "text": marked.text[start:end]}
+            yield {
+                "id": id,
+                "type": "labels",
+                "from_name": "status",
+                "to_name": "text",
+                "value": {**value, "labels": [region.label]},
+                **scores.get(id, {}),
+            }
+            if number:
+                relations[id, region.id].append(PART)
+    for (source, target), names in relations.items():
+        ends = {"from_id": source, "to_id": target, "direction": "right"}
+        yield {"type": "relation", **ends, "labels": names}
+
+
+def _config(statuses: list[str], types: list[str]) -> str:
+    view = Element("View")
+    SubElement(view, "Header", value=HELP, size="5")
+    spans = SubElement(view, "Labels", name="status", toName="text")
+    for label, colour in colours([*statuses, MENTION, SPAN]).items():
+        SubElement(spans, "Label", value=label, background=colour)
+    SubElement(view, "Style").text = "[class*=richtext] { line-height: 3.2 }"  # Room for arrows.
+    SubElement(view, "Text", name="text", value="$text")
+    relations = SubElement(view, "Relations")
+    for label in [*types, LINK, COREFERENCE, SPLIT, PART]:
+        SubElement(relations, "Relation", value=label)
+    indent(view)
+    return tostring(view, encoding="unicode") + "\n"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from spacy.tokens import Doc, Token
 
 from bridging_plugin.core.document import GAP, Document
-from bridging_plugin.text.invisible import VisibleText
 from bridging_plugin.text.sentences import BLANK_LINE, sentence_starts
+from bridging_plugin.text.spelling import VisibleText
 
 
 def words_of(doc: Doc) -> list[Token]:

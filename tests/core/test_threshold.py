@@ -5,7 +5,6 @@ import pytest
 from bridging_plugin.cli.main import main
 from bridging_plugin.core.document import BridgingLink, Document, Mention, SplitAntecedent
 from bridging_plugin.formats import write_documents
-from bridging_plugin.formats.threshold import above
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def document():
 
 def test_statuses_follow_the_links_that_remain(document):
     before = repr(document)
-    kept = above(document, 0.5)
+    kept = document.above(0.5)
     assert [(link.anaphor.text, link.score) for link in kept.bridging] == [("b", 0.5), ("f", None)]
     statuses = [mention.status for mention in kept.mentions]
     assert statuses == ["new", "bridging", "new", "old", "accessible", "bridging"]
@@ -30,7 +29,7 @@ def test_statuses_follow_the_links_that_remain(document):
 
 
 def test_an_unannotated_layer_stays_so():
-    assert above(Document("d", [["a"]]), 0.5).bridging is None
+    assert Document("d", [["a"]]).above(0.5).bridging is None
 
 
 def test_convert_takes_a_threshold(document, tmp_path, capsys):
