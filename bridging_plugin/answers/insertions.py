@@ -1,8 +1,11 @@
 """What to put into a text so that its pronouns and bridging anaphors can be read alone."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from bridging_plugin.answers.names import Kind, Name, Names, plain_words
 from bridging_plugin.answers.phrases import core_end, is_clause
@@ -12,6 +15,7 @@ from bridging_plugin.core.document import BridgingLink, Document, Insertion, Men
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.text import lexicon as lexicon
 from bridging_plugin.text.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+from bridging_plugin.text.outline import headings, paragraphs
 
 # From `benchmarks/insertions.py`.
 PRONOUN_THRESHOLD = 0.7
@@ -86,11 +90,32 @@ class Writer:
     def _for_links(self) -> Iterator[Insertion]:
         """An anaphor with several antecedents gets the likeliest, or else the first."""
         best: dict[int, Insertion] = {}
-        for link in self._document.bridging or ():
+        links = self._document.bridging or []
+        for link in chain(links, *map(self._repeated, links)):
             if (new := self._for_link(link)) and new.score >= self._link_threshold:
                 old = best.setdefault(id(link.anaphor), new)
                 best[id(link.anaphor)] = new if new.score > old.score else old
         return iter(best.values())
+
+    def _repeated(self, link: BridgingLink) -> Iterator[BridgingLink]:
+        """A part's link again, in each later paragraph that mentions the part without its whole."""
+        first, *later = self._names.cluster(link.anaphor)
+        is_part = "".join(link.types[:1]).startswith("entity")
+        if first is not link.anaphor or not later or not is_part:
+            return
+        noun = self._names.of_mention(first).noun.lower()
+        whole = link.context_entity if link.antecedent is None else link.antecedent.entity
+        done = self._paragraph(first)
+        for mention in later:
+            paragraph = self._paragraph(mention)
+            if paragraph > done and self._names.of_mention(mention).noun.lower() == noun:
+                done = paragraph
+                if (whole, paragraph) not in self._present:
+                    score = link.score and link.score * self._names.certainty(mention)
+                    yield replace(link, anaphor=mention, score=score)
+
+    def _paragraph(self, mention: Mention) -> int:
+        return bisect_right(self._paragraphs, mention.start)
 
     def _referent(self, pronoun: Mention) -> Referent | None:
         referent = self._referents.of(pronoun)
@@ -196,6 +221,15 @@ class Writer:
     def _token(self, index: int) -> str:
         tokens = self._document.tokens
         return tokens[index].lower() if index < len(tokens) else ""
+
+    @cached_property
+    def _paragraphs(self) -> list[int]:
+        return paragraphs(self._document, headings(self._document))
+
+    @cached_property
+    def _present(self) -> set[tuple[object, int]]:
+        """Each entity, with each paragraph that mentions it."""
+        return {(mention.entity, self._paragraph(mention)) for mention in self._mentions}
 
     @cached_property
     def _openings(self) -> set[int]:

@@ -146,3 +146,18 @@ def test_the_command_writes_texts_or_json_lines(tmp_path, capsys):
     assert (places, record["url"]) == ([(19, 22, "Ana"), (30, 32, "the boat")], "u")
     assert main(["convert", str(file), "--to", "csv", "--replace"]) == 1
     assert main(["convert", str(file), "--to", "explicit", "-o", str(file)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ("\n\nOil {the mast|1}. Lift {the mast|1}.", "the mast [of the boat]. Lift the mast."),
+        (" Oil {the mast|1}.", "Oil the mast."),
+        ("\n\nOil {the mast|1} and wash {the boat|0}.", "Oil the mast and wash the boat."),
+        ("\n\nOil {the mast|1 object 0.1}.", "Oil the mast."),
+        ("\n\nOil {the pole|1}.", "Oil the pole."),
+    ],
+)
+def test_a_later_paragraph_names_the_whole_again_if_it_has_only_the_part(later, expected):
+    notation = "We own {a boat|0}. {The mast|1} is old." + later
+    assert annotated(notation, (1, 0, "entity-meronomy", 0.9)).explicit_text().endswith(expected)
