@@ -16,7 +16,7 @@ from bridging_plugin.answers.names import add_heads_and_names
 from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError, warn
-from bridging_plugin.formats.conll.reader import refuse_skeleton
+from bridging_plugin.formats.conll import refuse_skeleton
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import OnEncoder

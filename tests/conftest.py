@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bridging_plugin.corpora import VARIABLES
+
 ROOT = Path(__file__).parent.parent
-OUR_VARIABLES = re.compile(
-    r"BRIDGING_\w+|(ARRAU|ARRAU_OPEN|BASHI|GUMBRIDGE|ISNOTES|LITBANK|ONTONOTES|SWITCHBOARD)_DIR"
-)
+OUR_VARIABLES = re.compile("|".join([r"BRIDGING_\w+", *VARIABLES]))
 
 settings.register_profile(
     "seeded",

@@ -13,14 +13,15 @@ from itertools import islice
 from pathlib import Path
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.statuses import linked_status
+from bridging_plugin.corpora import Corpus
 from bridging_plugin.corpora.releases import (
     find_files,
-    in_text_order,
     nothing_found,
-    number_entities,
+    numbered,
 )
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.conll import reader as conll
+from bridging_plugin.formats import conll
 from bridging_plugin.formats.source import (
     Record,
     Source,
@@ -28,6 +29,8 @@ from bridging_plugin.formats.source import (
     parse_records,
     report,
 )
+
+BASHI = Corpus(name="bashi", format="bashi", variable="BASHI_DIR")
 
 STATUSES = ("bridging", "comparative", "old", "other")
 
@@ -92,8 +95,7 @@ def _parse(record: Record) -> Document:
     for span in (*_noun_phrases(table), *((link.start, link.end) for link in found)):
         if span not in by_span:
             by_span[span] = Mention(*span)
-    mentions = in_text_order(by_span.values())
-    number_entities(mentions)
+    mentions = numbered(by_span.values())
 
     links: dict[tuple[Span, Span], BridgingLink] = {}
     for link in found:
@@ -209,4 +211,4 @@ def _derive_statuses(mentions: list[Mention], links: list[BridgingLink]) -> None
         seen.add(mention.entity)
     for link in links:
         if link.anaphor.status != "bridging":
-            link.anaphor.status = "comparative" if link.types == ["comparative"] else "bridging"
+            link.anaphor.status = linked_status(link.types)

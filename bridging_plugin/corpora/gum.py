@@ -11,8 +11,32 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, SplitAntecedent
+from bridging_plugin.core.statuses import linked_status
+from bridging_plugin.corpora import Corpus
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.source import Record, Source, parse_records
+
+GUMBRIDGE = Corpus(
+    name="gumbridge",
+    format="gum",
+    variable="GUMBRIDGE_DIR",
+    repository="https://github.com/lauren-lizzy-levine/gumbridge",
+    commit="bfe271bcb554aaa924c697779f2735dc16151554",
+    root="data",
+    files=("train/*.tsv", "dev/*.tsv", "test/*.tsv"),
+    masked="_reddit_",
+)
+GUM_CONLLU = Corpus(
+    name="gum-conllu",
+    format="conllu",
+    repository="https://github.com/amir-zeldes/gum",
+    commit="72ce5ac",  # Release V11.1.0.
+    root="dep",
+    files=("GUM_*.conllu",),
+    masked="_reddit_",
+    split_as="gumbridge",
+    renamed={"GUM_speech_school": "GUM_speech_open"},
+)
 
 STATUSES = ("old", "new", "bridging", "comparative", "accessible", "aggregate")
 
@@ -62,7 +86,7 @@ def parse(record: Record) -> Document | None:
                 raise record.error(f"an edge uses mention {key}, which does not exist", edge.line)
         if edge.anaphor == edge.antecedent:
             raise record.error(f"an edge links mention {edge.anaphor} to itself", edge.line)
-    ordered = sorted(mentions, key=lambda key: (mentions[key].start, mentions[key].end))
+    ordered = sorted(mentions, key=mentions.__getitem__)
     position = {key: index for index, key in enumerate(ordered)}
     edges = sorted(reader.edges, key=lambda e: (position[e.anaphor], position[e.antecedent]))
     _set_entities({key: mentions[key] for key in ordered}, edges)
@@ -159,12 +183,6 @@ class _RowReader:
             self.edges.append(Edge(type, match[1], match[2], line))
 
 
-def anaphor_status(types: list[str]) -> str:
-    """The status of an anaphor whose links have these types between them."""
-    comparative = types and all(type.startswith("comparison-") for type in types)
-    return "comparative" if comparative else "bridging"
-
-
 def _subtypes(edge: Edge) -> list[str]:
     return edge.type.removeprefix("bridge:").split(";")
 
@@ -199,7 +217,7 @@ def _set_statuses(mentions: dict[str, Mention], edges: list[Edge], infstat: dict
             subtypes[edge.anaphor].extend(_subtypes(edge))
     for key, mention in mentions.items():
         if key in subtypes:
-            mention.status = anaphor_status(subtypes[key])
+            mention.status = linked_status(subtypes[key])
         elif infstat[key] in ("split", "acc:aggr"):
             mention.status = "aggregate"
         elif key in repeated:

@@ -13,19 +13,21 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.corpora import Corpus
 from bridging_plugin.corpora.mmax import Extent, Level, Project, sentence_bounds, split_at
+from bridging_plugin.corpora.ontonotes import Articles
 from bridging_plugin.corpora.releases import (
     DETECTION_DEPTH,
     find_files,
     folder_above,
-    in_text_order,
     nothing_found,
-    number_entities,
+    numbered,
     read_each,
 )
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.conll import reader as conll
-from bridging_plugin.formats.source import Record, Source, open_source, parse_records
+from bridging_plugin.formats.source import Source
+
+ISNOTES = Corpus(name="isnotes", format="isnotes", variable="ISNOTES_DIR")
 
 DOCUMENT_IDS = tuple(
     f"wsj_{number}"
@@ -48,8 +50,6 @@ ENTITY_FILE = "_entity_level.xml"
 WITH_TRACES = "ISAnnotationWithTrace"
 # The treebank's empty elements, such as `*`, `*PRO*-1`, `*?*` and the null complementizer `0`.
 TRACE = re.compile(r"\*(?:[A-Z?]*\*)?(?:-\d+)?|0")
-# OntoNotes names a document's file like `wsj_1004`. Any other file may hold several documents.
-SINGLE_DOCUMENT = re.compile(r"\w+_\d{4}")
 
 
 def recognises(path: Path) -> bool:
@@ -74,7 +74,7 @@ def read(source: Source, name: str) -> Iterator[Document]:
             stand_off.setdefault(name, file)
 
     if stand_off and ontonotes is not None:
-        texts = _OntoNotes(ontonotes)
+        texts = Articles(ontonotes)
         sources = sorted(stand_off.items())
         yield from read_each(sources, lambda source: _join(*source, texts), on_error)
     elif joined:
@@ -101,41 +101,7 @@ def _entity_files(path: Path, depth: int | None = None) -> Iterator[Path]:
     return find_files(path, ENTITY_FILE, depth)
 
 
-class _OntoNotes:
-    """Finds documents by file name, so that only those asked for are parsed."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.files = conll.find_files(folder) if folder.is_dir() else {}
-        if not self.files:
-            raise nothing_found(folder, "OntoNotes file (*gold_conll or *gold_skel) for ISNotes")
-        self.records: dict[Path, dict[str, list[Record]]] = {}
-
-    def read(self, name: str) -> Document:
-        if name in self.files:
-            files = [self.files[name]]
-        else:
-            files = [f for stem, f in self.files.items() if not SINGLE_DOCUMENT.fullmatch(stem)]
-        for file in files:
-            if parts := self._records(file).get(name):
-                if len(parts) > 1:
-                    raise parts[1].error(f"{name} has a second part; ISNotes' documents have one")
-                return next(parse_records(parts, conll.parse, None))
-        cause = f"found no *gold_conll or *gold_skel file that holds {name}"
-        raise InputError(cause, str(self.files.get(name, self.folder)))
-
-    def _records(self, file: Path) -> dict[str, list[Record]]:
-        """The parts of each Wall Street Journal document in a file."""
-        if file not in self.records:
-            records = self.records[file] = {}
-            with open_source(file) as source:
-                for record in conll.records(source):
-                    if name := re.search(r"wsj_\d+", record.lines[0]):
-                        records.setdefault(name[0], []).append(record)
-        return self.records[file]
-
-
-def _join(name: str, file: Path, ontonotes: _OntoNotes) -> Document:
+def _join(name: str, file: Path, ontonotes: Articles) -> Document:
     text = ontonotes.read(name)
     words = {f"word_{index + 1}": (index, index + 1) for index in range(len(text.tokens))}
     chains = {mention.extent: mention.entity for mention in text.mentions or ()}
@@ -190,8 +156,7 @@ def _annotation(
         )
         if status == "bridging":
             anaphors.append(markable)
-    mentions = in_text_order(by_extent.values())
-    number_entities(mentions)
+    mentions = numbered(by_extent.values())
     anaphors.sort(key=level.extents.__getitem__)
     return mentions, [link for anaphor in anaphors for link in _links(level, anaphor, by_extent)]
 

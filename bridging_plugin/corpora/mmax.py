@@ -13,9 +13,9 @@ from typing import TypeVar
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.core.document import Span
-from bridging_plugin.corpora.releases import tally
-from bridging_plugin.corpora.xml_file import XmlFile, local_name
+from bridging_plugin.corpora.releases import XmlFile, local_name, tally
 from bridging_plugin.errors import InputError
+from bridging_plugin.formats.entities import joined_parts
 
 Extent = tuple[Span, ...]
 Value = TypeVar("Value")
@@ -45,14 +45,8 @@ class Level(XmlFile):
         expression = self.required(markable, attribute)
         if "," not in expression:
             return (self._run(markable, expression),)
-        first, *others = sorted(self._run(markable, run.strip()) for run in expression.split(","))
-        runs = [first]
-        for start, end in others:
-            if start <= runs[-1][1]:
-                runs[-1] = (runs[-1][0], max(runs[-1][1], end))
-            else:
-                runs.append((start, end))
-        return tuple(runs)
+        runs = sorted(self._run(markable, run.strip()) for run in expression.split(","))
+        return joined_parts(runs) or ((runs[0][0], max(end for _, end in runs)),)
 
     def targets(self, markable: Element, attribute: str, *others: "Level") -> list[Extent]:
         """The extents of the markables pointed at, in this level or, by prefix, in `others`."""

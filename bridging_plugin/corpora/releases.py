@@ -1,11 +1,24 @@
-"""What the readers of whole corpus releases share: finding files, and reporting their faults."""
+"""What the readers of whole releases share: finding files, opening them safely, reporting flaws.
+
+A zip file is read where it is. Nothing is extracted.
+"""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextvars import ContextVar
-from dataclasses import dataclass
-from pathlib import Path
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from functools import cached_property
+from importlib.resources.abc import Traversable
+from pathlib import Path, PureWindowsPath
 from typing import TypeVar
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ErrorString
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
 
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import InputError, warn
@@ -17,17 +30,13 @@ Key = TypeVar("Key")
 # <release>/data/RST_DTreeBank/train/MMAX/markables.
 DETECTION_DEPTH = 5
 
-
-@dataclass(slots=True)
-class _Flaw:
-    """The first of its kind, and how many there were."""
-
-    cause: str
-    place: str
-    count: int = 0
+# Unpacked sizes. ARRAU's GNOME domain has 12 MB in all, and no file of 1 MB.
+MAX_FILE_MB = 50
+MAX_TOTAL_MB = 2000
 
 
-_flaws: ContextVar[dict[str, _Flaw] | None] = ContextVar("flaws", default=None)
+# Each kind of flaw in the release that is being read, with the cause and place of every case.
+_flaws: ContextVar[dict[str, list[tuple[str, str]]] | None] = ContextVar("flaws", default=None)
 
 
 def find_files(
@@ -71,27 +80,21 @@ def read_each(
 
     At the end, there is one warning for each kind of flaw that `read` gave to `tally`.
     """
-    flaws: dict[str, _Flaw] = {}
+    flaws: dict[str, list[tuple[str, str]]] = {}
+    context = copy_context()
+    context.run(_flaws.set, flaws)
     try:
         for key in keys:
             try:
-                document = _read_tallying(read, key, flaws)
+                document = context.run(read, key)
             except InputError as error:
                 report(error, on_error)
             else:
                 yield document
     finally:
-        for flaw in flaws.values():
-            others = f" (the first of {flaw.count:,} such cases)" if flaw.count > 1 else ""
-            warn(flaw.cause + others, flaw.place)
-
-
-def _read_tallying(read: Callable[[Key], Document], key: Key, flaws: dict[str, _Flaw]) -> Document:
-    token = _flaws.set(flaws)
-    try:
-        return read(key)
-    finally:
-        _flaws.reset(token)
+        for (cause, place), *rest in flaws.values():
+            others = f" (the first of {len(rest) + 1:,} such cases)" if rest else ""
+            warn(cause + others, place)
 
 
 def tally(cause: str, place: str, kind: str | None = None) -> None:
@@ -99,16 +102,138 @@ def tally(cause: str, place: str, kind: str | None = None) -> None:
     if (flaws := _flaws.get()) is None:
         warn(cause, place)
     else:
-        flaws.setdefault(kind or cause, _Flaw(cause, place)).count += 1
+        flaws.setdefault(kind or cause, []).append((cause, place))
 
 
-def in_text_order(mentions: Iterable[Mention]) -> list[Mention]:
-    return sorted(mentions, key=lambda mention: (mention.start, mention.end))
-
-
-def number_entities(mentions: list[Mention]) -> None:
-    """Replace a corpus's chain names by 0, 1, 2…, and give each singleton a number of its own."""
-    numbers: dict[object, int] = {}
-    for mention in mentions:
+def numbered(mentions: Iterable[Mention]) -> list[Mention]:
+    """In text order, with 0, 1, 2… for the corpus's chain names and for each singleton."""
+    ordered, numbers = sorted(mentions), dict[object, int]()
+    for mention in ordered:
         chain = mention.extent if mention.entity is None else mention.entity
         mention.entity = numbers.setdefault(chain, len(numbers))
+    return ordered
+
+
+class Member(zipfile.Path):
+    """A file or folder in a zip file. It prints as `release.zip/folder/file`."""
+
+    def read_bytes(self) -> bytes:
+        info = self.root.getinfo(self.at)
+        # Python bounds what it unpacks at a time for these two methods only.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("is compressed in an unusual way; unpack the zip file", str(self))
+        with _errors_at(str(self)), self.root.open(info) as stream:
+            return stream.read(info.file_size)  # The size that was checked, whatever follows.
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[Member]:
+    """The top folder of a zip file that is within the limits, and has only relative names."""
+    with _errors_at(str(path)):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        for info in archive.infolist():
+            name = PureWindowsPath(info.filename)  # It takes both kinds of slash.
+            if name.anchor or ".." in name.parts:
+                raise InputError(f"refused: {info.filename!r} lies outside the archive", str(path))
+            _check_size(path, repr(info.filename), info.file_size, MAX_FILE_MB)
+        _check_size(path, "it", sum(info.file_size for info in archive.infolist()), MAX_TOTAL_MB)
+        yield Member(archive)
+
+
+def names_in(path: Path) -> list[str]:
+    """The files in a zip file, without the hidden ones."""
+    with _errors_at(str(path)), zipfile.ZipFile(path) as archive:
+        return [name for name in archive.namelist() if "/." not in f"/{name}"]
+
+
+def _check_size(path: Path, what: str, size: int, limit: int) -> None:
+    if size > limit * 10**6:
+        cause = f"refused: {what} unpacks to over {limit:,} MB; if you trust it, unpack it yourself"
+        raise InputError(cause, str(path))
+
+
+@contextmanager
+def _errors_at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        cause = f"cannot be unzipped ({error}); download it again, or unpack it yourself"
+        raise InputError(cause, place) from error
+
+
+class XmlFile:
+    """A parsed file. Entity declarations are refused, and no DTD is loaded.
+
+    defusedxml's parser is several times slower than the standard one. Entities can only be
+    declared before the root element, so it vets that part and the standard parser does the rest.
+    """
+
+    def __init__(self, path: Traversable) -> None:
+        self.path = path
+        try:
+            self._data = path.read_bytes()
+            self._start_lines(limit=1)
+            self.root = ElementTree.fromstring(self._data)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", str(path)) from error
+        except ElementTree.ParseError as error:
+            cause = f"not well-formed XML: {ErrorString(error.code)}"
+            raise InputError(cause, f"{path}:{error.position[0]}") from error
+        except (LookupError, ValueError) as error:
+            raise InputError(f"{error}; save the file as UTF-8", f"{path}:1") from error
+
+    def place(self, element: Element) -> str:
+        return f"{self.path}:{self._lines[element]}"
+
+    def error(self, element: Element, cause: str) -> InputError:
+        return InputError(cause, self.place(element))
+
+    def required(self, element: Element, attribute: str) -> str:
+        value = element.get(attribute)
+        if value is None:
+            raise self.error(
+                element, f"<{local_name(element.tag)}> has no {local_name(attribute)!r} attribute"
+            )
+        return value
+
+    def choice(self, element: Element, attribute: str, known: Collection[str]) -> str:
+        """The value of an attribute that must be one of `known`."""
+        value = self.required(element, attribute)
+        if value not in known:
+            raise self.error(
+                element, f"unexpected {attribute}={value!r}; expected {', '.join(sorted(known))}"
+            )
+        return value
+
+    @cached_property
+    def _lines(self) -> dict[Element, int]:
+        return dict(zip(self.root.iter(), self._start_lines(limit=None), strict=True))
+
+    def _start_lines(self, limit: int | None) -> list[int]:
+        """The line of each start tag, or of the first `limit`."""
+        lines: list[int] = []
+        parser = DefusedXMLParser()
+        expat = parser.parser
+
+        def note_line(*_: object) -> None:
+            lines.append(expat.CurrentLineNumber)
+            if len(lines) == limit:
+                raise StopIteration
+
+        expat.StartElementHandler = note_line
+        expat.EndElementHandler = None
+        try:
+            with suppress(StopIteration):
+                parser.feed(self._data)
+        except DefusedXmlException as error:
+            cause = "declares an XML entity, and entity expansion is refused"
+            raise InputError(cause, f"{self.path}:{expat.CurrentLineNumber}") from error
+        return lines
+
+
+def local_name(name: str) -> str:
+    """An element's or attribute's name without its namespace."""
+    return name.rpartition("}")[2]

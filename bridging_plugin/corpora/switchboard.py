@@ -7,24 +7,27 @@ and from public readers: no real file has been seen, so a value that they do not
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.core.document import Document, Mention, Span
+from bridging_plugin.corpora import Corpus
 from bridging_plugin.corpora.releases import (
     DETECTION_DEPTH,
+    XmlFile,
     find_files,
     folder_above,
-    in_text_order,
+    local_name,
     nothing_found,
     read_each,
     tally,
 )
-from bridging_plugin.corpora.xml_file import XmlFile, local_name
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.source import Source
+
+SWITCHBOARD = Corpus(name="switchboard", format="switchboard", variable="SWITCHBOARD_DIR")
 
 SUBTYPES = {
     "old": ("ident", "relative", "generic", "ident_generic", "general", "event"),
@@ -79,30 +82,26 @@ class _Dialogue:
         self.syntax: dict[str, tuple[XmlFile, dict[str | None, Element]]] = {}
 
     def read(self) -> Document:
-        tokens: list[str] = []
-        tags: list[str] = []
-        speakers: list[str] = []
-        bounds = [0]
+        sentences: list[list[tuple[str, str]]] = []
+        speakers, end = [], 0
         for _, speaker, file, elements in self._sentences():
-            spans = self.spans.setdefault(file.path.name, {})
+            spans, words = self.spans.setdefault(file.path.name, {}), []
             for element in elements:
-                start = len(tokens)
+                start = end
                 if (word := _word(file, element)) is not None:
-                    tokens.append(word[0])
-                    tags.append(word[1])
-                spans[element.attrib[ID]] = (start, len(tokens))
-            if len(tokens) > bounds[-1]:
-                bounds.append(len(tokens))
-                speakers.append(speaker)
-        ranges = list(pairwise(bounds))
+                    words.append(word)
+                    end += 1
+                spans[element.attrib[ID]] = (start, end)
+            if words:
+                sentences.append(words)
+                speakers.append([speaker] * len(words))
+        tags = [[tag for _, tag in words] for words in sentences]
         return Document(
             id=self.name,
-            sentences=[tokens[start:end] for start, end in ranges],
+            sentences=[[text for text, _ in words] for words in sentences],
             mentions=self._mentions(),
-            tags=[tags[start:end] for start, end in ranges] if all(tags) else None,
-            speakers=[
-                [s] * (end - start) for s, (start, end) in zip(speakers, ranges, strict=True)
-            ],
+            tags=tags if all(map(all, tags)) else None,
+            speakers=speakers,
             place=str(self._path("A", "terminals")),
         )
 
@@ -152,7 +151,7 @@ class _Dialogue:
             if wordless:
                 cause = f"markables that cover only traces or silence are left out: {len(wordless)}"
                 warn(cause, file.place(wordless[0]))
-        return in_text_order(mentions.values()) or None
+        return sorted(mentions.values()) or None
 
     def _markable_span(self, file: XmlFile, markable: Element, speaker: str) -> Span:
         if len(markable) != 1:

@@ -1,19 +1,29 @@
-"""The readers of particular corpora."""
+"""A reader for each corpus. Only those that have options of their own are written out."""
 
+import logging
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Optional
 
-from allennlp.data import DatasetReader
-
 from bridging_plugin.core.document import Document
-from bridging_plugin.dataset_readers.documents import DocumentReader
-from bridging_plugin.dataset_readers.excerpts import excerpts_of
-from bridging_plugin.dataset_readers.folds import Folds
+from bridging_plugin.corpora import CORPORA
+from bridging_plugin.corpora.isnotes import DOCUMENT_IDS
+from bridging_plugin.corpora.ontonotes import english_folders
+from bridging_plugin.dataset_readers.documents import DocumentReader, Folds, without_part
 from bridging_plugin.dataset_readers.scenes import scene_documents
 from bridging_plugin.errors import warn
+from bridging_plugin.formats import read_documents
+
+logger = logging.getLogger(__name__)
+
+_SENTENCES = (2, 5)
+_MOST_TOKENS = 120
+_LOWER_CASED = 0.25
 
 
-@DatasetReader.register("gumbridge")
-class GumBridgeReader(DocumentReader):
+class GumBridgeReader(DocumentReader, corpus="gumbridge"):
     """Reads GUMBridge or GUM. For training, it can add short texts to the corpus's long ones.
 
     Args:
@@ -21,8 +31,6 @@ class GumBridgeReader(DocumentReader):
         excerpts: Add this many short excerpts of the documents that are read.
         scenes: Add this many short invented texts, in which position never tells the antecedent.
     """
-
-    default_format = "gum"
 
     def __init__(
         self,
@@ -51,30 +59,12 @@ class GumBridgeReader(DocumentReader):
         return [document for document in documents if not document.id.startswith(self._excluded)]
 
 
-@DatasetReader.register("isnotes")
-class IsNotesReader(DocumentReader):
-    default_format = "isnotes"
-
-
-@DatasetReader.register("bashi")
-class BashiReader(DocumentReader):
-    default_format = "bashi"
-
-
-@DatasetReader.register("arrau")
-class ArrauReader(DocumentReader):
-    default_format = "arrau"
-
-
-@DatasetReader.register("switchboard")
-class SwitchboardReader(DocumentReader):
+class SwitchboardReader(DocumentReader, corpus="switchboard"):
     """Reads the dialogues that have information status, and leaves out the rest of the release.
 
     Args:
         split: Read one part of a fixed split. Unlike `folds`, cross-validation leaves it alone.
     """
-
-    default_format = "switchboard"
 
     def __init__(self, split: Optional[Folds] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -86,3 +76,90 @@ class SwitchboardReader(DocumentReader):
             return dialogues
         chosen = self._split.select(dialogue.id for dialogue in dialogues)
         return [dialogue for dialogue in dialogues if dialogue.id in chosen]
+
+
+class OntoNotesReader(DocumentReader, corpus="ontonotes"):
+    """Reads OntoNotes, LitBank, OntoGUM and the reference scorer's files.
+
+    Args:
+        split: In the release's tree, read only this split's English documents: `train`,
+            `development` or `test`. A folder without such splits is read whole.
+        exclude: Document ids, in full or only their last part, as in `wsj_1004`.
+        exclude_isnotes: Also exclude the 50 documents of ISNotes.
+        exclude_corpora: Also exclude every document in these folders or files, of any format.
+    """
+
+    def __init__(
+        self,
+        split: Optional[str] = None,
+        exclude: Optional[list[str]] = None,
+        exclude_isnotes: bool = False,
+        exclude_corpora: Optional[list[str]] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._split = split
+        self._exclude = [*(exclude or ()), *(DOCUMENT_IDS if exclude_isnotes else ())]
+        self._exclude_corpora = exclude_corpora or []
+
+    def _all_documents(self, path: str) -> Iterable[Document]:
+        excluded = {_article(name) for name in self._exclude}
+        for corpus in self._exclude_corpora:
+            held_out = read_documents(corpus, ontonotes=self._ontonotes)
+            excluded.update(_article(document.id) for document in held_out)
+        folders = english_folders(Path(path), self._split)
+        documents = [d for folder in folders for d in read_documents(folder, self._format)]
+        kept = [document for document in documents if _article(document.id) not in excluded]
+        logger.info("Excluded %d of %d documents", len(documents) - len(kept), len(documents))
+        return kept
+
+
+for _corpus in CORPORA.keys() - {"gumbridge", "ontonotes", "switchboard"}:
+    _name = f"{_corpus.title()}Reader"  # A global, so that a loader's workers can unpickle it.
+    globals()[_name] = type(_name, (DocumentReader,), {}, corpus=_corpus)
+
+
+def _article(document_id: str) -> str:
+    """One name for `nw/wsj/10/wsj_1004`, its parts, and ARRAU's `wsjarrau_1004`."""
+    return without_part(document_id).rpartition("/")[2].replace("wsjarrau_", "wsj_")
+
+
+def excerpts_of(documents: Sequence[Document], count: int, seed: int = 0) -> Iterator[Document]:
+    """At most `count` runs of a few sentences, some in lower case, like users' own short texts."""
+    generator = random.Random(seed)
+    places = [(d, first) for d in documents for first in range(1, len(d.sentences) - 1)]
+    for document, first in generator.sample(places, min(count, len(places))):
+        starts = document.sentence_starts
+        end = min(first + generator.randint(*_SENTENCES), len(document.sentences))
+        while end > first + 1 and starts[end] - starts[first] > _MOST_TOKENS:
+            end -= 1
+        yield excerpt(document, first, end, lower_cased=generator.random() < _LOWER_CASED)
+
+
+def excerpt(document: Document, first: int, end: int, lower_cased: bool = False) -> Document:
+    """Sentences `first` to `end`. A status that rested on the text before them is dropped."""
+    start, stop = document.sentence_starts[first], document.sentence_starts[end]
+    cluster_of = document.clusters_by_mention()
+    kept = {
+        m: replace(m.moved(-start), head=None, minimal=None)
+        for m in cluster_of
+        if start <= m.start and m.end <= stop and not m.parts
+    }
+    for cluster in document.clusters:
+        if cluster[0] not in kept and (inside := [kept[m] for m in cluster if m in kept]):
+            inside[0].status = None
+    links = []
+    for link in document.bridging or ():
+        if anaphor := kept.get(link.anaphor):
+            cluster = cluster_of[link.antecedent] if link.antecedent else []
+            if earlier := [kept[m] for m in cluster if m in kept and m < link.anaphor]:
+                links.append(replace(link, anaphor=anaphor, antecedent=earlier[-1]))
+            else:
+                anaphor.status = None
+    sentences = document.sentences[first:end]
+    return Document(
+        f"{document.id}:{first}",
+        [[word.lower() for word in words] for words in sentences] if lower_cased else sentences,
+        mentions=list(kept.values()),
+        bridging=None if document.bridging is None else links,
+    )

@@ -24,7 +24,7 @@ def status_roles(
     for document in documents:
         if document.bridging is not None:
             linkable.update(mention.status for mention in document.mentions or ())
-            linked.update({id(k.anaphor): k.anaphor.status for k in document.bridging}.values())
+            linked.update(anaphor.status for anaphor in {k.anaphor for k in document.bridging})
         if document.has_entities:
             chained.update(mention.status for mention in document.mentions or ())
             later.update(m.status for cluster in document.clusters for m in cluster[1:])
@@ -48,7 +48,7 @@ def is_partial(documents: Sequence[Document], predicted: Sequence[Document]) -> 
     sparse = total = 0
     for own, other in zip(documents, predicted, strict=True):
         marked, found = len(own.mentions or ()), len(other.mentions or ())
-        ends = {id(end) for k in own.bridging or () for end in (k.anaphor, k.antecedent) if end}
+        ends = {end for k in own.bridging or () for end in (k.anaphor, k.antecedent) if end}
         total += found
         if 2 * marked < found or (marked < found and 2 * len(ends) > marked):
             sparse += found
@@ -62,9 +62,9 @@ def links_win(documents: Sequence[Document], bridging_labels: Collection[str]) -
     for document in settled:
         if document.bridging is None:
             continue
-        anaphors = {link.anaphor.extent for link in document.bridging}
+        anaphors = {link.anaphor for link in document.bridging}
         for mention in document.mentions or ():
-            is_linked = mention.extent in anaphors
+            is_linked = mention in anaphors
             if (
                 bridging_labels
                 and mention.status

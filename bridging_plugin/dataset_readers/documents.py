@@ -1,21 +1,117 @@
-"""The reader for any format, on which the corpus readers build."""
+"""The reader for any format, its folds, and the instance that it makes of a document."""
 
 import logging
 import os
+import random
 import re
+from collections import UserList
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, Optional
 
+from allennlp.common import FromParams
 from allennlp.data import DatasetReader, Instance
+from allennlp.data.fields import MetadataField
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.dataset_readers.fields import document_instance
-from bridging_plugin.dataset_readers.folds import Folds
-from bridging_plugin.errors import InputError
+from bridging_plugin.corpora import CORPORA
+from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.formats.conll.reader import refuse_skeleton
+from bridging_plugin.formats.conll import refuse_skeleton
+from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.network.archive import (
+    ENTITY_TYPE_NAMESPACE,
+    LINK_TYPE_NAMESPACE,
+    STATUS_NAMESPACE,
+)
+
+PARTS = ("train", "dev", "test")
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Folds(FromParams):
+    """Document k of the sorted ids is in fold k modulo `count`.
+
+    Fold `index` is the test part, the next fold is the dev part, and the rest is for training.
+
+    Args:
+        part: The part that the reader gives.
+        dev: False trains on the dev fold too, for a 9/1 split.
+        seed: Shuffle the sorted ids first.
+    """
+
+    part: str
+    index: int = 0
+    count: int = 10
+    dev: bool = True
+    seed: Optional[int] = None
+
+    def __post_init__(self) -> None:
+        parts = PARTS if self.dev else ("train", "test")
+        if self.part not in parts:
+            raise BridgingError(f"folds.part is {self.part!r}; use one of {', '.join(parts)}")
+        if self.count < len(parts) or not 0 <= self.index < self.count:
+            raise BridgingError(
+                f"folds.count is {self.count} and folds.index is {self.index}: the count must be "
+                f"at least {len(parts)}, and the index from 0 to one below the count"
+            )
+
+    def select(self, ids: Iterable[str]) -> set[str]:
+        ordered = sorted(set(ids))
+        if len(ordered) < self.count:
+            raise BridgingError(
+                f"{len(ordered)} documents cannot fill {self.count} folds: lower the reader's "
+                "folds.count, or set its folds to null to read them all"
+            )
+        if self.seed is not None:
+            random.Random(self.seed).shuffle(ordered)
+        parts = {self.index: "test", (self.index + 1) % self.count: "dev" if self.dev else "train"}
+        return {
+            name
+            for k, name in enumerate(ordered)
+            if parts.get(k % self.count, "train") == self.part
+        }
+
+
+class DocumentBatch(UserList[Document]):
+    """AllenNLP logs and serialises its batches; this shows it only the documents' ids."""
+
+    def to_json(self) -> list[str]:
+        return [document.id for document in self]
+
+    def __repr__(self) -> str:
+        return repr(self.to_json())
+
+
+class DocumentField(MetadataField):
+    """Hands the whole document to the model, and its labels to the vocabulary."""
+
+    __slots__ = ()
+
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        for mention in self.metadata.mentions or ():
+            if mention.status is not None:
+                counter[STATUS_NAMESPACE][mention.status] += 1
+            if isinstance(entity_type := mention.attributes.get("entity_type"), str):
+                counter[ENTITY_TYPE_NAMESPACE][entity_type] += 1
+        for link in self.metadata.bridging or ():
+            for link_type in link.types:
+                counter[LINK_TYPE_NAMESPACE][link_type] += 1
+
+    def batch_tensors(self, tensor_list: list[Document]) -> DocumentBatch:
+        return DocumentBatch(tensor_list)
+
+    def human_readable_repr(self) -> dict[str, Any]:
+        return to_json(self.metadata)
+
+    def __len__(self) -> int:
+        return len(self.metadata.tokens)
+
+
+def document_instance(document: Document) -> Instance:
+    return Instance({"documents": DocumentField(document)})
 
 
 def without_part(document_id: str) -> str:
@@ -34,6 +130,13 @@ class DocumentReader(DatasetReader):
     """
 
     default_format: Optional[str] = None
+
+    def __init_subclass__(cls, corpus: Optional[str] = None, **kwargs: Any) -> None:
+        """The reader of a `corpus` gets that corpus's name and format."""
+        super().__init_subclass__(**kwargs)
+        if corpus is not None:
+            cls.default_format = CORPORA[corpus].format
+            DatasetReader.register(corpus)(cls)
 
     def __init__(
         self,

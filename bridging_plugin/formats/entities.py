@@ -26,8 +26,8 @@ def outermost_first(mentions: Iterable[Mention]) -> list[Mention]:
     return sorted(mentions, key=lambda mention: (mention.start, -mention.end, mention.extent))
 
 
-def entity_labels(mentions: list[Mention], names: re.Pattern[str] | None) -> dict[int, str]:
-    """A label for each mention, by `id`. Numbers, and strings that match `names`, are kept."""
+def entity_labels(mentions: list[Mention], names: re.Pattern[str] | None) -> dict[Mention, str]:
+    """A label for each mention. Numbers, and strings that match `names`, are kept."""
     labels: dict[object, str] = {}
     for entity in {mention.entity for mention in mentions}:
         pattern = NUMBER if isinstance(entity, int) else names
@@ -40,12 +40,12 @@ def entity_labels(mentions: list[Mention], names: re.Pattern[str] | None) -> dic
         key = mention.extent if mention.entity is None else mention.entity
         if key not in labels:
             labels[key] = next(fresh)
-        result[id(mention)] = labels[key]
+        result[mention] = labels[key]
     return result
 
 
 def separate_crossing(
-    document: Document, mentions: list[Mention], labels: dict[int, str], losses: Losses
+    document: Document, mentions: list[Mention], labels: dict[Mention, str], losses: Losses
 ) -> None:
     """Give a label of its own to each mention whose brackets would pair with its entity's others.
 
@@ -56,11 +56,11 @@ def separate_crossing(
     fresh = (label for label in map(str, count()) if label not in taken)
     enclosing: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
-        stack = enclosing[labels[id(mention)]]
+        stack = enclosing[labels[mention]]
         while stack and stack[-1].end <= mention.start:
             stack.pop()
         if stack and (stack[-1].end < mention.end or stack[-1].parts or mention.parts):
-            labels[id(mention)] = next(fresh)
+            labels[mention] = next(fresh)
             losses.note(document, "crossing mentions of one entity", "the later is a singleton")
         else:
             stack.append(mention)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.conll.reader import best_versions
+from bridging_plugin.formats.conll import best_versions
 from bridging_plugin.formats.registry import format_of_header, format_of_name, is_report
 
 # With more in its name, only capitals mark a notice: `GUM-LICENSE`, but not `drivers_license`.

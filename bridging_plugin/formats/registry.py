@@ -17,6 +17,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TextIO
 
+from bridging_plugin import corpora
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
@@ -83,7 +84,7 @@ BUILT_IN = {
         kept_by=("jsonl", "conllu"),
     ),
     "conll": Format(
-        "formats.conll.reader",
+        "formats.conll",
         (".conll", ".*_conll", ".*_skel", ".key", ".response"),
         r"# ?begin document\b",
         writes=True,
@@ -92,10 +93,11 @@ BUILT_IN = {
     "label-studio": Format(
         "formats.annotation.label_studio", (".json",), writes=True, makes_files=True
     ),
-    "isnotes": Format("corpora.isnotes", is_corpus=True),
-    "arrau": Format("corpora.arrau", is_corpus=True),
-    "switchboard": Format("corpora.switchboard", is_corpus=True),
-    "bashi": Format("corpora.bashi", is_corpus=True),
+    **{
+        name: Format(f"corpora.{corpus.module}", is_corpus=True)
+        for name, corpus in corpora.CORPORA.items()
+        if corpus.format == name
+    },
 }
 
 

@@ -14,20 +14,15 @@ from allennlp.training import GradientDescentTrainer, util
 from allennlp.training.moving_average import MovingAverage
 from torch.multiprocessing import ProcessRaisedException
 
+from bridging_plugin.corpora import VARIABLES
+
 # Jsonnet cannot ask whether a variable is set, so the configs get these as "" when they are not.
 OPTIONAL_VARIABLES = (
-    "ARRAU_DIR",
-    "ARRAU_OPEN_DIR",
-    "BASHI_DIR",
+    *VARIABLES,
     "BRIDGING_CORPUS",
     "BRIDGING_DATA",
     "BRIDGING_IS_SIZE",
     "BRIDGING_PRETRAINED",
-    "GUMBRIDGE_DIR",
-    "ISNOTES_DIR",
-    "LITBANK_DIR",
-    "ONTONOTES_DIR",
-    "SWITCHBOARD_DIR",
 )
 
 _environment_variables = params._environment_variables

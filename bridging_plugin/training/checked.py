@@ -10,6 +10,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 from bridging_plugin.core.files import user_path
+from bridging_plugin.corpora import VARIABLES
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.training.runs import as_json, device_of, first_stages_on
 
@@ -61,7 +62,7 @@ def announce(config: Mapping[str, Any]) -> Iterator[list[str]]:
 
 def _remedy(variable: str) -> str:
     remedy = f"Set {variable} to the corpus's folder (see docs/corpora.md)"
-    if variable in ("ARRAU_OPEN_DIR", "GUMBRIDGE_DIR", "LITBANK_DIR"):
+    if variable in VARIABLES and VARIABLES[variable].repository:
         remedy += (
             ", or run `make data`; outside a clone, `bridging copy-configs .` and then "
             "`python scripts/fetch_data.py`"

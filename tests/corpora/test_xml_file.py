@@ -1,6 +1,6 @@
 import pytest
 
-from bridging_plugin.corpora.xml_file import XmlFile
+from bridging_plugin.corpora.releases import XmlFile
 from bridging_plugin.errors import InputError
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bridging_plugin.corpora import zipped
+from bridging_plugin.corpora import releases
 from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents
 
@@ -68,7 +68,7 @@ def test_a_name_that_leads_outside_is_refused(pack, name):
 
 @pytest.mark.parametrize("limit", ["MAX_FILE_MB", "MAX_TOTAL_MB"])
 def test_too_much_to_unpack_is_refused(pack, monkeypatch, limit):
-    monkeypatch.setattr(zipped, limit, 1)
+    monkeypatch.setattr(releases, limit, 1)
     add(file := pack("dev"), "large.xml", " " * 1_000_001, compress_type=zipfile.ZIP_DEFLATED)
     with pytest.raises(InputError, match="unpacks to over 1 MB"):
         read(file)

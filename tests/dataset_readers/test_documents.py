@@ -1,9 +1,12 @@
+import pickle
+
 import pytest
 from allennlp.common import Params
 from allennlp.data import DatasetReader, Vocabulary
 
-from bridging_plugin.dataset_readers import corpora, ontonotes  # noqa: F401
-from bridging_plugin.dataset_readers.folds import Folds
+from bridging_plugin.corpora import CORPORA
+from bridging_plugin.dataset_readers import corpora  # noqa: F401
+from bridging_plugin.dataset_readers.documents import Folds
 from bridging_plugin.errors import BridgingError, InputError
 
 
@@ -93,3 +96,9 @@ def test_skeleton_files_are_refused(tmp_path):
     write_conll(tmp_path / "a.gold_skel", "(a); part 000", word="[WORD]")
     with pytest.raises(InputError, match=r"a.gold_skel:1: document 'a' has \[WORD\] for every"):
         ids("ontonotes", tmp_path)
+
+
+@pytest.mark.parametrize("name", CORPORA)
+def test_every_corpus_has_a_reader_that_workers_can_be_sent(name):
+    reader = pickle.loads(pickle.dumps(DatasetReader.from_params(Params({"type": name}))))
+    assert reader.default_format == CORPORA[name].format

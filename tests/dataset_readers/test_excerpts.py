@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingLink, Document, Mention
-from bridging_plugin.dataset_readers.corpora import GumBridgeReader
-from bridging_plugin.dataset_readers.excerpts import excerpt, excerpts_of
+from bridging_plugin.dataset_readers.corpora import GumBridgeReader, excerpt, excerpts_of
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 

@@ -4,8 +4,7 @@ import shutil
 import pytest
 
 from bridging_plugin.dataset_readers.corpora import GumBridgeReader, SwitchboardReader
-from bridging_plugin.dataset_readers.documents import DocumentReader
-from bridging_plugin.dataset_readers.folds import Folds
+from bridging_plugin.dataset_readers.documents import DocumentReader, Folds
 from bridging_plugin.dataset_readers.mentions import MentionLoader
 from bridging_plugin.errors import BridgingError
 

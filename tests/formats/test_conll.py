@@ -3,9 +3,9 @@ import io
 import pytest
 
 from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.corpora.ontonotes import gold_files
 from bridging_plugin.errors import BridgingWarning, InputError
-from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.formats.conll import reader as conll
+from bridging_plugin.formats import conll, read_documents, write_documents
 
 TALK = "ontonotes/data/train/data/english/annotations/bc/talk/00/talk_0001.gold_conll"
 
@@ -59,7 +59,7 @@ def test_words_are_preferred_to_a_skeleton(tmp_path):
     conll.refuse_skeleton(words)
     with pytest.raises(InputError, match="b.gold_skel:1: document 'x' has .* for every word"):
         conll.refuse_skeleton(skeleton)
-    assert conll.find_files(tmp_path) == {
+    assert gold_files(tmp_path) == {
         "a": tmp_path / "a.gold_conll",
         "b": tmp_path / "b.gold_skel",
     }

@@ -10,7 +10,7 @@ from allennlp.models import load_archive
 from bridging_plugin import Resolver
 from bridging_plugin.cli.main import main as bridging
 from bridging_plugin.core.document import Document
-from bridging_plugin.dataset_readers.folds import Folds
+from bridging_plugin.dataset_readers.documents import Folds
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json

@@ -34,7 +34,16 @@ def upstream(tmp_path):
 
 
 def fetch(data, corpus, *options):
-    command = [sys.executable, ROOT / "scripts/fetch_data.py", "--data", data, "--only", corpus]
+    """With `-S`, no installed package can be imported, as before `make` has run."""
+    command = [
+        sys.executable,
+        "-ES",
+        ROOT / "scripts/fetch_data.py",
+        "--data",
+        data,
+        "--only",
+        corpus,
+    ]
     return subprocess.run([*command, *options], capture_output=True, text=True)
 
 

@@ -6,13 +6,10 @@ local environment = import 'environment.libsonnet';
 local folders = std.findSubstr('training_config/', std.thisFile);
 local root = if folders == [] then std.strReplace(std.thisFile, 'corpora.libsonnet', '../../')
 else std.thisFile[:folders[std.length(folders) - 1]];
-local fixtures = {
-  ARRAU_DIR: root + 'fixtures/arrau',
-  BASHI_DIR: root + 'fixtures/bashi',
-  ISNOTES_DIR: root + 'fixtures/isnotes',
-  ONTONOTES_DIR: root + 'fixtures/isnotes_ontonotes',
-  SWITCHBOARD_DIR: root + 'fixtures/switchboard',
-};
+// That of BASHI_DIR is `fixtures/bashi`.
+local fixture(variable) = root + 'fixtures/' + (
+  if variable == 'ONTONOTES_DIR' then 'isnotes_ontonotes' else std.asciiLower(std.strReplace(variable, '_DIR', ''))
+);
 
 // `needed` are the variables that the config needs. Any of `related` shows that the user means a real run.
 local corpus(needed, related=needed) = {
@@ -23,7 +20,7 @@ local corpus(needed, related=needed) = {
 
   type: 'checked',
   usesFixtures:: usesFixtures,
-  corpora: { [name]: if usesFixtures then fixtures[name] else folder(name) for name in needed },
+  corpora: { [name]: if usesFixtures then fixture(name) else folder(name) for name in needed },
   notices: if !usesFixtures then [] else [
     'THIS RUN USES THE INVENTED FIXTURES and a small encoder; its scores mean nothing.\nTo use the corpora, set '
     + std.join(' and ', needed) + ' to their folders (see docs/corpora.md).',
@@ -54,6 +51,7 @@ local standardSplit = {
   fixtureRoot:: root + 'fixtures',
   corpus:: corpus,
   folds:: folds,
+  standardSplit:: standardSplit,
 
   isnotes(dev=true):: corpus(['ISNOTES_DIR', 'ONTONOTES_DIR'], newswire) + folds('ISNOTES_DIR', dev) {
     local ontonotes = self.corpora.ONTONOTES_DIR,

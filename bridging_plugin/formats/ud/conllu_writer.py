@@ -1,8 +1,8 @@
-"""Writing CoNLL-U in CorefUD's dialect. `conllu_entities` describes our additions to it."""
+"""Writing CoNLL-U in CorefUD's dialect. `conllu` describes our additions to it."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import TextIO
@@ -16,9 +16,7 @@ from bridging_plugin.formats.entities import (
     outermost_first,
     separate_crossing,
 )
-from bridging_plugin.formats.ud import placeholders
-from bridging_plugin.formats.ud.conllu_entities import DEFAULT_FIELDS, relation_name
-from bridging_plugin.formats.ud.reader import (
+from bridging_plugin.formats.ud import (
     DEPREL,
     FORM,
     HEAD,
@@ -26,19 +24,25 @@ from bridging_plugin.formats.ud.reader import (
     LEMMA,
     MISC,
     NO_SPEAKER,
-    XPOS,
-)
-from bridging_plugin.formats.ud.writer import (
+    UNSAFE_IN_VALUE,
     UNSAFE_WITH_SPACES,
+    UPOS,
+    XPOS,
+    Sheet,
     annotated_comment,
+    attribute_key,
     encode,
     escape_phrase,
+    link_values,
     speaker_of,
     text_comment,
     word_rows,
 )
 from bridging_plugin.text.heads import find_head
 
+DEFAULT_FIELDS = "eid-etype-head-other"
+# The values of a link in a `bridge:` hint.
+LINK_ORDER = ("Score", "Rule", "Rel", "ConfirmedBy")
 HEADER_COMMENT = re.compile(r"# ?(newdoc\b|global\.Entity ?=|annotated ?=|placeholders ?=)")
 SPEAKER_COMMENT = re.compile(r"# ?speaker ?=")
 RESERVED = frozenset(
@@ -52,6 +56,10 @@ ENTITY_TYPES = frozenset(
 
 Block = tuple[list[str], list[list[str]]]
 """A sentence's comments and rows."""
+
+# Stand-ins for the word classes and the tree that a valid file must have. A comment declares them,
+# so that they are not read back as syntax.
+PLACEHOLDERS = {"upos": (UPOS,), "tree": (HEAD, DEPREL)}
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
@@ -72,7 +80,7 @@ def _lines(document: Document, prefix: str, losses: Losses) -> Iterator[str]:
     yield f"# newdoc id = {escape_phrase(document.id)}"
     yield f"# global.Entity = {DEFAULT_FIELDS}"
     yield annotated_comment(document)
-    yield from placeholders.fill([rows for _, rows in blocks])
+    yield from _fill_placeholders([rows for _, rows in blocks])
     for comments, rows in blocks:
         yield from (comment for comment in comments if not comment.startswith("# global.columns"))
         yield from map("\t".join, rows)
@@ -117,6 +125,11 @@ def _merged(original: str, fresh: list[list[str]], spoken: list[str]) -> Block |
     return comments, rows
 
 
+def relation_name(link_type: str) -> str:
+    """A link's type as CorefUD allows it: `entitymeronomy` for `entity-meronomy`."""
+    return re.sub("[^a-z]", "", link_type.lower())
+
+
 class _Annotation:
     """A document's mentions and links as MISC items."""
 
@@ -124,26 +137,21 @@ class _Annotation:
         self._document, self._prefix, self._losses = document, prefix, losses
         # What CorefUD forbids is still written back, if a CoNLL-U file had it.
         self._as_read = "conllu" in document.extra
-        self._wholes: dict[int, Mention] = {}
-        """By the `id` of the piece that is written in its place."""
+        self._wholes: dict[Mention, Mention] = {}
+        """By the piece that is written in its place."""
         self._mentions = outermost_first(self._within_sentences())
         self._labels = entity_labels(self._mentions, NAME)
         separate_crossing(document, self._mentions, self._labels, losses)
-        self._numbers, seen = {}, Counter[str]()
         self._entity_types: dict[str, set[str]] = defaultdict(set)
+        self._numbers, self._starts, seen = {}, {}, Counter[str]()
         for mention in self._mentions:
-            entity_type = str(mention.attributes.get("entity_type"))
-            self._entity_types[self._labels[id(mention)]].add(entity_type)
-            seen[self._labels[id(mention)]] += 1
-            self._numbers[id(mention)] = seen[self._labels[id(mention)]]
-        for piece, whole in self._wholes.items():
-            self._labels[id(whole)], self._numbers[id(whole)] = (
-                self._labels[piece],
-                self._numbers[piece],
-            )
-        self._starts = {id(self._wholes.get(id(m), m)): m.start for m in self._mentions}
+            whole, label = self._wholes.get(mention, mention), self._labels[mention]
+            self._entity_types[label].add(str(mention.attributes.get("entity_type")))
+            seen[label] += 1
+            self._labels[whole], self._numbers[whole] = label, seen[label]
+            self._starts[whole] = mention.start
         self._items: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._hints: dict[tuple[int, str], list[str]] = defaultdict(list)
+        self._hints: dict[tuple[Mention, str], list[str]] = defaultdict(list)
         self._nodes: list[int] = []
 
     def _within_sentences(self) -> Iterator[Mention]:
@@ -165,7 +173,7 @@ class _Annotation:
                 continue
             taken.add((span,))
             piece = replace(mention, start=span[0], end=span[1], parts=None)
-            self._wholes[id(piece)] = mention
+            self._wholes[piece] = mention
             outcome = "other tools see only the piece in the sentence of its head"
             self._losses.note(document, "a mention across sentences", outcome, loss=False)
             yield piece
@@ -178,13 +186,12 @@ class _Annotation:
         self._nodes = [node for node, row in enumerate(nodes) if "." not in row[ID]]
         links, splits = self._losses.relations(self._document, self._document.mentions or [])
         for link in links:
-            name = relation_name(link.types)
-            types = "" if link.types == [name] else ";".join(map(encode, link.types))
-            score = "" if link.score is None else encode(repr(float(link.score)))
-            rule, by = encode(link.rule or ""), encode(link.confirmed_by or "")
-            details = f"/{score}/{rule}/{types}/{by}".rstrip("/")
-            relation = name and f":{name}"
-            self._relate("Bridge", link.anaphor, link.antecedent, relation, details)
+            name = relation_name(link.types[0]) if link.types else ""
+            values = link_values(link, UNSAFE_IN_VALUE)
+            if link.types == [name]:
+                values["Rel"] = ""
+            details = "".join(f"/{values[key]}" for key in LINK_ORDER).rstrip("/")
+            self._relate("Bridge", link.anaphor, link.antecedent, name and f":{name}", details)
         for split in splits:
             for antecedent in split.antecedents:
                 self._relate("SplitAnte", split.anaphor, antecedent, "", "")
@@ -200,40 +207,39 @@ class _Annotation:
     def _relate(
         self, key: str, anaphor: Mention, antecedent: Mention | None, types: str, details: str
     ) -> None:
-        source, target = self._labels[id(antecedent)], self._labels[id(anaphor)]
+        assert antecedent is not None, "`relations` gives only links between mentions"
+        source, target = self._labels[antecedent], self._labels[anaphor]
         if source == target and not self._as_read:
             self._losses.note(self._document, "links within one entity")
             return
         relation = f"{self._prefix}.{source}<{self._prefix}.{target}{types}"
-        self._items[self._starts[id(anaphor)]][key].append(relation)
-        hint = f"{source}/{self._numbers[id(antecedent)]}{details}"
-        self._hints[id(anaphor), "bridge" if key == "Bridge" else "split"].append(hint)
+        self._items[self._starts[anaphor]][key].append(relation)
+        hint = f"{source}/{self._numbers[antecedent]}{details}"
+        self._hints[anaphor, "bridge" if key == "Bridge" else "split"].append(hint)
 
     def _pieces(self, mention: Mention) -> Iterator[tuple[Span, str, str]]:
         attributes = self._losses.text_attributes(self._document, mention)
-        types = self._entity_types[self._labels[id(mention)]]
+        types = self._entity_types[self._labels[mention]]
         fits = self._as_read or (len(types) == 1 and types <= ENTITY_TYPES)
         entity_type = encode(attributes.pop("entity_type", "")) if fits else ""
         other = {"minspan": self._minspan(mention, attributes.pop("minspan", None))}
         other["status"] = encode(mention.status or "")
         other["referring"] = "" if mention.referring else "no"
-        whole = self._wholes.get(id(mention), mention)
+        whole = self._wholes.get(mention, mention)
         for kind in ("bridge", "split"):
-            other[kind] = "+".join(self._hints.get((id(whole), kind), ()))
+            other[kind] = "+".join(self._hints.get((whole, kind), ()))
         other["headfrom"] = "none" if mention.head is None else "guess" * mention.head_guessed
         if whole is not mention:
             edges = [mention.start, *chain.from_iterable(whole.extent)]
             other["extent"] = "/".join(str(edge - whole.start) for edge in edges)
         for name, value in attributes.items():
-            # Encoding its first letter keeps an attribute apart from our key of that name.
-            key = f"%{ord(name[0]):X}{name[1:]}" if name in RESERVED else encode(name)
-            other[key] = encode(value)
+            other[attribute_key(name, RESERVED, UNSAFE_IN_VALUE)] = encode(value)
         head = self._position(mention, self._head(whole))
         if head is None and mention.head is not None and not mention.head_guessed:
             self._losses.note(self._document, "a head between the parts of its mention")
         listed = ",".join(f"{key}:{value}" for key, value in other.items() if value)
         fields = f"-{entity_type}-{head or 1}-{listed}".removesuffix("-")
-        label = f"{self._prefix}.{self._labels[id(mention)]}"
+        label = f"{self._prefix}.{self._labels[mention]}"
         for number, part in enumerate(mention.extent, 1):
             key = f"{label}[{number}/{len(mention.extent)}]" if mention.parts else label
             yield part, key + fields, key
@@ -258,3 +264,35 @@ class _Annotation:
                 return before + self._nodes[token] - self._nodes[start] + 1
             before += self._nodes[end - 1] - self._nodes[start] + 1
         return None
+
+
+def _fill_placeholders(sentences: Sequence[list[list[str]]]) -> list[str]:
+    """Fill the layers that are blank throughout a document's rows, and return the comments."""
+    words = [row for rows in sentences for row in rows if row[ID].isdecimal()]
+    blank = [
+        layer
+        for layer, columns in PLACEHOLDERS.items()
+        if all(word[column] == "_" for word in words for column in columns)
+    ]
+    for column in (column for layer in blank for column in PLACEHOLDERS[layer]):
+        for word in words:
+            word[column] = _placeholder(word, column)
+    return [f"# placeholders = {' '.join(blank)}"] if blank else []
+
+
+def clear_placeholders(sheet: Sheet) -> None:
+    """Blank the declared layers again, unless a tagger or parser has filled them since."""
+    words = [word for sentence in sheet.sentences for word in sentence.words]
+    for layer in sheet.values.get("placeholders", "").split():
+        columns = PLACEHOLDERS.get(layer, ())
+        if all(word[column] == _placeholder(word, column) for word in words for column in columns):
+            for column in columns:
+                sheet.blank(column)
+
+
+def _placeholder(word: list[str], column: int) -> str:
+    """The first word is the root, and the others depend on it."""
+    if column == UPOS:
+        return "X"
+    head, relation = ("0", "root") if word[ID] == "1" else ("1", "dep")
+    return head if column == HEAD else relation

@@ -9,22 +9,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span, SplitAntecedent
-from bridging_plugin.formats.columns import parse_score, unescape
+from bridging_plugin.formats.columns import unescape
 from bridging_plugin.formats.entities import (
     distinct,
     entity_of,
-    forget_singletons,
     joined_parts,
     warn_of_zeros,
 )
 from bridging_plugin.formats.source import Record, Source, parse_records
-from bridging_plugin.formats.ud.reader import ID, NO_SPEAKER, Sheet, comment_values
-from bridging_plugin.formats.ud.reader import split_documents as records
+from bridging_plugin.formats.ud import (
+    ID,
+    NO_SPEAKER,
+    Sheet,
+    comment_values,
+    read_link,
+    split_documents,
+)
 from bridging_plugin.formats.ud.ua_writer import NON_REFERRING, RESERVED, UD_COLUMNS, write
-from bridging_plugin.formats.ud.writer import decode
 
 __all__ = ["read", "write"]
 
@@ -53,7 +58,7 @@ class _Opening(NamedTuple):
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
-    return parse_records(records(source), parse, source.on_error)
+    return parse_records(split_documents(source), parse, source.on_error)
 
 
 def parse(record: Record) -> Document:
@@ -71,28 +76,18 @@ def parse(record: Record) -> Document:
     warn_of_zeros([zero.line for zero in zeros.values()], record)
     built = {key: _mention(markable, bool(other_columns)) for key, markable in markables.items()}
     mentions = distinct([(built[key], markables[key].line) for key in built], record)
-    by_id = built
-    if len(mentions) < len(built):
-        kept = {mention.extent: mention for mention in mentions}
-        by_id = {key: kept[mention.extent] for key, mention in built.items()}
+    kept = {mention.extent: mention for mention in mentions}
+    by_id = {key: kept[mention.extent] for key, mention in built.items()}
     links = _links(sheet, columns["BRIDGING"], by_id, zeros) if "BRIDGING" in columns else []
     splits = _splits(record, markables, by_id, zeros)
-    annotated = sheet.annotated()
-    if annotated is None:
-        annotated = {"mentions", "entities", "split_antecedents"}
-        annotated |= {"bridging"} if "BRIDGING" in columns else set()
-        for link in links:
-            link.anaphor.status = "bridging"
-    if "mentions" in annotated and "entities" not in annotated:
-        forget_singletons(mentions)
-    extra: dict[str, Any] = {"ua": other_columns} if other_columns else {}
-    return sheet.document(
-        _speakers(sheet),
-        mentions=mentions if mentions or "mentions" in annotated else None,
-        bridging=links if links or "bridging" in annotated else None,
-        split_antecedents=splits if splits or "split_antecedents" in annotated else None,
-        extra=extra,
-    )
+    for link in () if sheet.is_ours else links:
+        link.anaphor.status = "bridging"
+    assumed = {"mentions", "entities", "split_antecedents"}
+    assumed |= {"bridging"} if "BRIDGING" in columns else set()
+    document = sheet.document(_speakers(sheet), mentions, links, splits, assumed)
+    if other_columns:
+        document.extra["ua"] = other_columns
+    return document
 
 
 def _column_names(record: Record) -> list[str]:
@@ -181,7 +176,7 @@ def _mention(markable: _Markable, keep_id: bool) -> Mention:
         mention.parts = joined_parts(sorted(pieces))
     mention.referring = not label.endswith(NON_REFERRING)
     if "Status" in values:
-        mention.status = decode(values["Status"]) or None
+        mention.status = unquote(values["Status"]) or None
     else:
         mention.status = STATUSES.get(kind) if mention.referring else "non_referring"
     if "Min" in values:
@@ -190,9 +185,9 @@ def _mention(markable: _Markable, keep_id: bool) -> Mention:
         mention.head = head[0]
     for key, value in values.items():
         if (key not in INTERPRETED_KEYS and value) or (keep_id and key == "MarkableID"):
-            mention.attributes[decode(key)] = decode(value)
+            mention.attributes[unquote(key)] = unquote(value)
     if kind and kind not in STATUSES:
-        mention.attributes["SemType"] = decode(kind)
+        mention.attributes["SemType"] = unquote(kind)
     return mention
 
 
@@ -221,11 +216,7 @@ def _links(
             anaphor, antecedent = mentions[values["MarkableID"]], mentions[values["MentionAnchor"]]
             if anaphor is antecedent:
                 raise record.error(f"{values['MarkableID']} is linked to itself", line)
-            types = [decode(type) for type in values.get("Rel", "").split(";") if type]
-            score = parse_score(values.get("Score", ""), record, line)
-            rule = decode(values.get("Rule", "")) or None
-            links.append(BridgingLink(anaphor, antecedent, types, score, rule=rule))
-            links[-1].confirmed_by = decode(values.get("ConfirmedBy", "")) or None
+            links.append(read_link(anaphor, antecedent, values, record, line))
     return links
 
 

@@ -9,11 +9,13 @@ from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.formats.columns import UNSAFE, escape
 from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.entities import entity_labels, outermost_first
-from bridging_plugin.formats.ud.reader import NO_SPEAKER
-from bridging_plugin.formats.ud.writer import (
+from bridging_plugin.formats.ud import (
+    NO_SPEAKER,
     annotated_comment,
+    attribute_key,
     encode,
     escape_phrase,
+    link_values,
     speaker_of,
     text_comment,
     word_rows,
@@ -89,22 +91,22 @@ class _Annotation:
         names = [str(mention.attributes.get("MarkableID", "")) for mention in self._mentions]
         if len(set(names)) < len(names) or not all(map(MARKABLE_NAME.fullmatch, names)):
             names = [f"markable_{number}" for number in range(1, len(names) + 1)]
-        self._names = dict(zip(map(id, self._mentions), names, strict=True))
+        self._names = dict(zip(self._mentions, names, strict=True))
         self._labels = entity_labels(self._mentions, ENTITY_NAME)
         for mention in self._mentions:
-            label = self._labels[id(mention)].removesuffix(NON_REFERRING)
-            self._labels[id(mention)] = label + NON_REFERRING * (not mention.referring)
+            label = self._labels[mention].removesuffix(NON_REFERRING)
+            self._labels[mention] = label + NON_REFERRING * (not mention.referring)
 
     def cells(self) -> dict[str, dict[int, str]]:
         links, splits = self._losses.relations(self._document, self._mentions)
         plurals = defaultdict(list)
         for split in splits:
             for antecedent in split.antecedents:
-                plurals[id(antecedent)].append(split.anaphor)
+                plurals[antecedent].append(split.anaphor)
         pieces, seen = [], set()
         for mention in self._mentions:
-            label = self._labels[id(mention)]
-            opening = self._identity(mention, label in seen, plurals[id(mention)])
+            label = self._labels[mention]
+            opening = self._identity(mention, label in seen, plurals[mention])
             pieces += [(part, opening) for part in mention.extent]
             seen.add(label)
         anchored = [(link.anaphor.extent[0], self._bridging(link)) for link in links]
@@ -117,7 +119,7 @@ class _Annotation:
     def _identity(self, mention: Mention, repeated: bool, plurals: list[Mention]) -> str:
         attributes = self._losses.text_attributes(self._document, mention)
         attributes.pop("MarkableID", None)
-        values = {"EntityID": self._labels[id(mention)], "MarkableID": self._names[id(mention)]}
+        values = {"EntityID": self._labels[mention], "MarkableID": self._names[mention]}
         if mention.minimal is not None:
             start, end = mention.minimal
             if mention.start <= start < end <= mention.end:
@@ -133,23 +135,21 @@ class _Annotation:
         if mention.head is not None and not mention.head_guessed:
             values["Head"] = str(mention.head + 1)
         if plurals:
-            values["ElementOf"] = ",".join(self._labels[id(plural)] for plural in plurals)
-            values["PluralID"] = ",".join(self._names[id(plural)] for plural in plurals)
+            values["ElementOf"] = ",".join(self._labels[plural] for plural in plurals)
+            values["PluralID"] = ",".join(self._names[plural] for plural in plurals)
         for name, value in attributes.items():
-            # Encoding its first letter keeps an attribute apart from our key of that name.
-            key = f"%{ord(name[0]):X}{name[1:]}" if name in RESERVED else _encode(name)
-            values[key] = _encode(value)
+            values[attribute_key(name, RESERVED, UNSAFE_IN_VALUE)] = _encode(value)
         return "|".join(f"{key}={value}" for key, value in values.items())
 
     def _bridging(self, link: BridgingLink) -> str:
+        assert link.antecedent is not None, "`relations` gives only links between mentions"
+        own = link_values(link, UNSAFE_IN_VALUE)
         values = {
-            "MarkableID": self._names[id(link.anaphor)],
-            "Rel": ";".join(map(_encode, link.types)),
-            "MentionAnchor": self._names[id(link.antecedent)],
-            "EntityAnchor": self._labels[id(link.antecedent)],
-            "Score": "" if link.score is None else repr(float(link.score)),
-            "Rule": _encode(link.rule or ""),
-            "ConfirmedBy": _encode(link.confirmed_by or ""),
+            "MarkableID": self._names[link.anaphor],
+            "Rel": own.pop("Rel"),
+            "MentionAnchor": self._names[link.antecedent],
+            "EntityAnchor": self._labels[link.antecedent],
+            **own,
         }
         return "|".join(f"{key}={value}" for key, value in values.items() if value)
 

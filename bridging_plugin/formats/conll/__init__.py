@@ -1,1 +1,0 @@
-"""The columns of the CoNLL-2012 shared task."""
