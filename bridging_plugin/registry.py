@@ -64,6 +64,16 @@ class Registry:
             "name that one with --include-package (in Python, import it first)"
         )
 
+    def family(self, name: str) -> str | None:
+        """The name of this package's class that a part is, or derives from, if there is one."""
+        if name in self._own:
+            return name
+        if name not in self.names():
+            other = self.elsewhere().get(name)
+            return other and self.family(other.model_type)
+        names = {self.get(own): own for own in self._own}
+        return next((names[base] for base in self.get(name).__mro__ if base in names), None)
+
     def follow(self, listener: Callable[[str], None]) -> None:
         """Call `listener` with every name, now and whenever one is added."""
         for name in self.names():
@@ -121,5 +131,5 @@ def _import_installed() -> None:
         except ImportError as error:
             raise BridgingError(
                 f"cannot load {entry.value}, which an installed package offers as {entry.name!r}: "
-                f"{error}. Mend that package, or uninstall it"
+                f"{error}. Fix that package, or uninstall it"
             ) from error

@@ -50,8 +50,21 @@ class ModelSettings(Settings):
             )
             raise BridgingError(f"bad model settings: {'; '.join(faults)}") from None
 
+    @classmethod
+    def completed(cls, block: Mapping[str, Any]) -> dict[str, Any]:
+        """`block` with every setting spelt out, as an archive stores it. Other keys stay."""
+        settings = cls.parse({key: block[key] for key in block if key in cls.model_fields})
+        return {**block, **settings.model_dump(mode="json"), "format_version": ARCHIVE_VERSION}
+
 
 class RuleSettings(Settings):
     rule_set: Literal["isnotes", "bashi", "arrau"]
     parser: str = "en_core_web_sm"
     """The spaCy pipeline for documents that bring no syntax."""
+
+
+def merged(base: Any, changes: Any) -> Any:
+    """A config block with some of its values changed, at any depth."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 from allennlp.data import Vocabulary
-from allennlp.models import Model
 
-from bridging_plugin.core.settings import ALLENNLP_KEYS, Labels
+from bridging_plugin import registry
+from bridging_plugin.core.settings import ALLENNLP_KEYS, Labels, merged
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.base import labels_of
 from bridging_plugin.network.archive import NAMESPACES, read_archive
@@ -35,7 +35,7 @@ class BaseModel:
         self._name = source if isinstance(source, str) else str(path)
         self._archive = read_archive(path)
         kind = self._archive.config["model"].get("type")
-        if not issubclass(Model.resolve_class_name(kind)[0], Model.by_name("cascade")):
+        if registry.models.family(kind) != "cascade":
             raise BridgingError(
                 f"model.base: {self._name} is a {kind} model. Name fast, best or another cascade "
                 "model"
@@ -43,7 +43,7 @@ class BaseModel:
         base = dict(self._archive.config["model"])
         self.language: str | None = base.pop("language", None)
         self.labels = self._archive.labels
-        self.block = _merged({key: base[key] for key in base if key not in ALLENNLP_KEYS}, block)
+        self.block = merged({key: base[key] for key in base if key not in ALLENNLP_KEYS}, block)
         """The base's settings, changed where `block` says so."""
 
     def extend(self, vocab: Vocabulary) -> None:
@@ -79,11 +79,5 @@ class BaseModel:
 def _first_stage(config: dict[str, Any], block: dict[str, Any]) -> Path:
     """Weights fit only the layers that they were trained in, so both stages share those."""
     shared = {key: block[key] for key in block if key not in (*ALLENNLP_KEYS, "decoding", "heads")}
-    model = _merged(config.get("model"), _merged(shared, {"encoder": {"trainable": None}}))
+    model = merged(config.get("model"), merged(shared, {"encoder": {"trainable": None}}))
     return cached_run({**config, "model": model})
-
-
-def _merged(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

@@ -11,18 +11,18 @@ from allennlp.models import Model
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from allennlp.nn.initializers import PretrainedModelInitializer
 
+from bridging_plugin import registry
 from bridging_plugin.answers.names import add_heads_and_names
 from bridging_plugin.core.document import Document
-from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, ARCHIVE_VERSION, Labels
+from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, Labels
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics import AllLayers
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import NAMESPACES
-from bridging_plugin.network.encoder import OnEncoder
 from bridging_plugin.network.hub import cached_commit, portable_name
-from bridging_plugin.network.migrations import migrate, migrate_config
-from bridging_plugin.patches.archives import FITTED
+from bridging_plugin.network.migrations import migrate
+from bridging_plugin.patches.archives import FITTED, todays_config
 from bridging_plugin.text.language import languages_of, only_in
 from bridging_plugin.training.runs import as_json
 
@@ -58,8 +58,6 @@ class AnnotatorModel(Model):
         super().__init__(vocab, serialization_dir=serialization_dir)
         self.annotator: Any = build({**block, "type": self.model_type}, labels_of(vocab))
         self.network = self.annotator.network
-        if isinstance(self.network, OnEncoder):
-            self.network.tuned.attach()
         self.register_load_state_dict_pre_hook(_migrate)
         self.validates_on_cache = True
         """Whether validation uses the caches, as training does. An opened archive does not, so
@@ -104,14 +102,9 @@ class AnnotatorModel(Model):
 
     @classmethod
     def _load(cls, config: Params, *arguments: Any, **options: Any) -> "AnnotatorModel":
-        model = super()._load(cls.opened_config(config), *arguments, **options)
+        model = super()._load(todays_config(config), *arguments, **options)
         model.validates_on_cache = False
         return model
-
-    @classmethod
-    def opened_config(cls, config: Params) -> Params:
-        """An archive's config as this release reads it. `patches.archives` calls this too."""
-        return Params(migrate_config(as_json(config)))
 
     @classmethod
     def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +113,7 @@ class AnnotatorModel(Model):
             name = portable_name(encoder["name"])
             revision = encoder.get("revision") or cached_commit(name)
             block = {**block, "encoder": {**encoder, "name": name, "revision": revision}}
-        return {**block, "format_version": ARCHIVE_VERSION}
+        return registry.models.get(cls.model_type).Settings.completed(block)
 
     def before_training(self, instances: Iterable[Instance]) -> None:
         """Record the data's language, unless the config has one. `patches.training` calls it."""

@@ -1,4 +1,4 @@
-"""The settings of the shared layers. Archives rely on the defaults, so none ever changes."""
+"""The settings of the shared layers."""
 
 from typing import Annotated, Literal
 

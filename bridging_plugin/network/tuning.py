@@ -6,18 +6,19 @@ name starts with its layer's number, the first being 1.
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from safetensors.torch import save
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
-from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.settings import TrainableSettings
 
 
 class TunedWeights(nn.Module):
-    """A frozen encoder has none. Whole layers need neither method: they are trained in place."""
+    """A frozen encoder has none. Whole layers are trained in place, and need no merging."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,9 +30,6 @@ class TunedWeights(nn.Module):
 
     def digest(self) -> str:
         return hashlib.sha256(save(self.state_dict())).hexdigest()
-
-    def attach(self) -> None:
-        """Make the encoder follow these weights as they learn."""
 
     def merge(self) -> None:
         """Fold these weights into the encoder's, once they are final."""
@@ -45,39 +43,29 @@ class WholeLayers(TunedWeights):
 
 
 class Adapters(TunedWeights):
-    """Adds `up @ down` to each linear map. Training needs `peft`, and prediction does not."""
+    """Adds `up @ down` to each linear map: by a hook on its output, until the two are merged."""
 
     def __init__(self, layers: nn.Module, rank: int) -> None:
         super().__init__()
-        self._rank = rank
-        self._linears = {n: m for n, m in layers.named_modules() if isinstance(m, nn.Linear)}
-        self._outside = [layers]  # In a list, so that they do not become a submodule.
-        self._wrappers: list[Any] = []
-        for name, linear in self._linears.items():
-            down = nn.Linear(linear.in_features, rank, bias=False).weight
-            self.weights[_key(name, "down")] = down
-            self.weights[_key(name, "up")] = nn.Parameter(torch.zeros(linear.out_features, rank))
+        self._hooked = []
+        for name, linear in layers.named_modules():
+            if isinstance(linear, nn.Linear):
+                down, up = _key(name, "down"), _key(name, "up")
+                self.weights[down] = nn.Linear(linear.in_features, rank, bias=False).weight
+                self.weights[up] = nn.Parameter(torch.zeros(linear.out_features, rank))
+                hook = linear.register_forward_hook(partial(self._adapt, down, up))
+                self._hooked.append((linear, down, up, hook))
 
-    def attach(self) -> None:
-        try:
-            from peft import LoraConfig, inject_adapter_in_model
-        except ImportError:
-            raise BridgingError("adapters need peft: run `bridging install-allennlp`") from None
-        names = list(self._linears)
-        config = LoraConfig(r=self._rank, lora_alpha=self._rank, target_modules=names)
-        layers = inject_adapter_in_model(config, self._outside[0])
-        self._wrappers = [layers.get_submodule(name) for name in names]
-        for name, wrapper in zip(names, self._wrappers, strict=True):
-            wrapper.lora_A.default.weight = self.weights[_key(name, "down")]
-            wrapper.lora_B.default.weight = self.weights[_key(name, "up")]
+    def _adapt(self, down: str, up: str, _: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+        low_rank = functional.linear(inputs[0], self.weights[down])
+        return output + functional.linear(low_rank, self.weights[up])
 
     @torch.no_grad()
     def merge(self) -> None:
-        for wrapper in self._wrappers:
-            wrapper.merge()
-        for name, linear in () if self._wrappers else self._linears.items():
-            linear.weight.addmm_(self.weights[_key(name, "up")], self.weights[_key(name, "down")])
-        self._wrappers, self._linears = [], {}
+        for linear, down, up, hook in self._hooked:
+            linear.weight.addmm_(self.weights[up], self.weights[down])
+            hook.remove()
+        self._hooked = []
 
 
 def tuned_weights(

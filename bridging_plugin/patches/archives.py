@@ -1,20 +1,25 @@
 """Archives that are safe to open, and that hold nothing of the machine that made them."""
 
-import gzip
-import io
 import json
-import pickle
-import tarfile
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
 from shutil import rmtree
 from typing import Any
 
-from allennlp.common.checks import ConfigurationError
+from allennlp.common import Params
 from allennlp.models import Model, archival
+
+from bridging_plugin.core.settings import merged
+from bridging_plugin.network.archive import (
+    CONFIG,
+    explaining_damage,
+    leaves_folder,
+    read_members,
+    write_members,
+)
+from bridging_plugin.network.migrations import migrate_config
 
 _archive_model = archival.archive_model
 _load_model = archival._load_model
@@ -22,8 +27,6 @@ _load_readers = archival._load_dataset_readers
 
 FITTED = "fitted.json"
 """In a run's folder: settings that the run fitted or found in its data, for the archive's model."""
-
-_REMEDY = "Copy it again, or make it again with `allennlp train`"
 
 
 def patch() -> None:
@@ -36,95 +39,60 @@ def patch() -> None:
 @contextmanager
 def _extracted_archive(path: str, cleanup: bool = True) -> Iterator[str]:
     """AllenNLP's own uses a bare `extractall`, which writes a `../` member outside its folder."""
-    folder = tempfile.mkdtemp()
+    config, members = read_members(Path(path))
+    folder, is_wanted = tempfile.mkdtemp(), False
     try:
-        with gzip.open(path) as unzipped, tarfile.open(fileobj=unzipped, mode="r|") as archive:
-            for member in archive:
-                if _leaves_folder(member.name) or not (member.isfile() or member.isdir()):
-                    raise tarfile.TarError(f"{member.name!r} is a link or lies outside it")
-                archive.extract(member, folder, filter="data")
-            while unzipped.read(2**20):  # gzip checks its checksum only at the very end.
-                pass
-        json.loads(Path(folder, archival.CONFIG_NAME).read_bytes())
-    except (tarfile.TarError, zlib.error, EOFError, OSError, ValueError) as error:
-        rmtree(folder)
-        raise ConfigurationError(
-            f"{path}: refused, because it is damaged or unsafe ({error}). {_REMEDY}"
-        ) from error
-    try:
+        with explaining_damage(path):
+            for name, content in {CONFIG: json.dumps(config).encode(), **members}.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+        del members
+        is_wanted = not cleanup
         yield folder
     finally:
-        if cleanup:
+        if not is_wanted:
             rmtree(folder, ignore_errors=True)
 
 
-def _load_todays_readers(config: Any, serialization_dir: str) -> Any:
+def todays_config(config: Params) -> Params:
+    return Params(migrate_config(config.duplicate().as_dict(quiet=True)))
+
+
+def _load_todays_readers(config: Params, serialization_dir: str) -> Any:
     """An archive opens only if its readers can be built, though their keys may have changed."""
-    model_class = _model_class(config.get("model"))
-    if hasattr(model_class, "opened_config"):
-        config = model_class.opened_config(config)
-    return _load_readers(config, serialization_dir)
-
-
-def _model_class(block: Any) -> Any:
-    return Model.resolve_class_name(block if isinstance(block, str) else block["type"])[0]
+    return _load_readers(todays_config(config), serialization_dir)
 
 
 def _load_model_or_explain(*arguments: Any) -> Model:
-    try:
+    with explaining_damage("the archive", (RuntimeError, EOFError, OSError)):
         return _load_model(*arguments)
-    except pickle.UnpicklingError as error:
-        raise ConfigurationError("refused, because the weights hold pickled objects") from error
-    except (RuntimeError, EOFError, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ConfigurationError(f"the archive is damaged ({cause}). {_REMEDY}") from error
 
 
 def _portable_archive(serialization_dir: str, *arguments: Any, **options: Any) -> str:
-    """Archive as AllenNLP does; then, for our models, take out local paths and file owners.
+    """Archive as AllenNLP does; then, for our models, store every setting and no local path.
 
     The run's own `config.json` keeps its paths, which `--recover` compares.
     """
     path = Path(_archive_model(serialization_dir, *arguments, **options))
-    draft = path.with_suffix(".part")
-    with tarfile.open(path) as source:
-        config = json.loads(_content(source, archival.CONFIG_NAME))
-        block = config["model"]
-        model_class = _model_class(block)
-        if not hasattr(model_class, "archived_block"):
-            return str(path)
+    block = json.loads(Path(serialization_dir, CONFIG).read_bytes())["model"]
+    block = {"type": block} if isinstance(block, str) else block
+    model_class = Model.resolve_class_name(block["type"])[0]
+    if hasattr(model_class, "archived_block"):
         block = model_class.archived_block(block)
         if (fitted := Path(serialization_dir, FITTED)).exists():
-            for key, values in json.loads(fitted.read_bytes()).items():
-                block[key] = (block.get(key) or {}) | values if isinstance(values, dict) else values
-        config = _without_paths({**config, "model": block})
-        with tarfile.open(draft, "w:gz") as target:
-            for member in source:
-                if member.isfile() and not member.name.endswith(".lock"):
-                    content = _content(source, member.name)
-                    if member.name == archival.CONFIG_NAME:
-                        content = json.dumps(config, indent=2).encode()
-                    entry = tarfile.TarInfo(member.name)
-                    entry.size = len(content)
-                    target.addfile(entry, io.BytesIO(content))
-    return str(draft.replace(path))
-
-
-def _content(archive: tarfile.TarFile, name: str) -> bytes:
-    stream = archive.extractfile(name)
-    return stream.read() if stream else b""
+            block = merged(block, json.loads(fitted.read_bytes()))
+        config, members = read_members(path)
+        members = {name: own for name, own in members.items() if not name.endswith(".lock")}
+        write_members(path, _without_paths({**config, "model": block}), members)
+    return str(path)
 
 
 def _without_paths(value: Any) -> Any:
+    def stays(item: Any) -> bool:
+        return not (isinstance(item, str) and leaves_folder(item))
+
     if isinstance(value, dict):
-        return {k: _without_paths(item) for k, item in value.items() if not _leaves_folder(item)}
+        return {key: _without_paths(item) for key, item in value.items() if stays(item)}
     if isinstance(value, list):
-        return [_without_paths(item) for item in value if not _leaves_folder(item)]
+        return [_without_paths(item) for item in value if stays(item)]
     return value
-
-
-def _leaves_folder(value: Any) -> bool:
-    if not isinstance(value, str):
-        return False
-    path = PurePath(value)
-    return path.is_absolute() or ".." in path.parts or value.startswith("~")

@@ -79,8 +79,8 @@ def test_a_cased_vocabulary_keeps_its_case_unless_told_otherwise(copy):
     (copy / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\nA\n")
     assert (read(), read(lower_case=True)) == (["A"], ["a"])
     # An earlier archive was trained on lower case, and must go on reading it.
-    earlier = {"model": {"format_version": 2, "encoder": {}}}
-    assert read(**migrate_config(earlier)["model"]["encoder"]) == ["a"]
+    earlier = {"model": {"type": "cascade", "format_version": 2, "encoder": {}}}
+    assert read(lower_case=migrate_config(earlier)["model"]["encoder"]["lower_case"]) == ["a"]
     (copy / "tokenizer_config.json").write_text('{"do_lower_case": true}')
     assert read() == ["a"]
 

@@ -56,9 +56,8 @@ def states(encoder, cached=False):
 
 
 @pytest.mark.parametrize("rank", [2, None])
-def test_cached_attached_and_merged_weights_give_the_same_states(folder, rank):
+def test_cached_hooked_and_merged_weights_give_the_same_states(folder, rank):
     trained, loaded = (encoder_of(folder, trainable={"layers": 1, "rank": rank}) for _ in "ab")
-    trained.tuned.attach()
     frozen = states(encoder_of(folder))
     assert_close(states(trained, cached=True), frozen)
 
@@ -89,7 +88,6 @@ def test_modernberts_attention_features_are_its_own_at_equal_positions(modern_en
 def test_mixed_precision_trains_close_to_single(tiny_encoder, monkeypatch):
     monkeypatch.setattr("bridging_plugin.network.encoder.has_bfloat16", lambda device: True)
     encoder = encoder_of(tiny_encoder, trainable={"layers": 1, "mixed_precision": True})
-    encoder.tuned.attach()
     mixed = states(encoder, cached=True)
     assert 1e-4 < (mixed - states(encoder)).abs().max() < 0.1
     mixed[:, :, 0].sum().backward()

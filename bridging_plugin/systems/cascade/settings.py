@@ -1,4 +1,4 @@
-"""What a `cascade` block in a config may say. Archives rely on the defaults: none ever changes."""
+"""What a `cascade` block in a config may say."""
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 

@@ -1,7 +1,6 @@
 """What a `constrained_mtl` block in a config may say.
 
 The defaults are those of Kobayashi, Hou & Ng (2022) for ISNotes, except that `rules` is off.
-Archives rely on them, so a default never changes.
 """
 
 from typing import Literal, Self

@@ -1,6 +1,6 @@
 """What a `pseudo_sentence_is` block in a config may say.
 
-The defaults are those of Hou (2020). Archives rely on them, so a default never changes.
+The defaults are those of Hou (2020).
 """
 
 from typing import Any, Literal, Self
