@@ -27,7 +27,7 @@ data:
 	$(PYTHON) scripts/fetch_data.py
 
 benchmark: $(INSTALLED)
-	$(BIN)/python benchmarks/speed.py "$(or $(GUMBRIDGE_DIR),data/gumbridge)/train" --threads $(THREADS) --write docs/speed.md
+	$(BIN)/python benchmarks/speed.py "$(or $(GUMBRIDGE_DIR),data/gumbridge)/train" --threads $(THREADS) --write docs/results.md
 
 # AllenNLP comes without its dependencies, because its pins exclude current PyTorch.
 $(INSTALLED): setup.cfg setup.py constraints.txt

@@ -1,4 +1,4 @@
-"""Prints the GUMBridge tables of docs/information-status.md, all on dev.
+"""Prints the information status tables of docs/results.md, all on dev.
 
 Run it from the repository's root. It takes about an hour and a half on one core, and the same
 command goes on where it stopped. With --base it prints the table for BERT-base instead, in about

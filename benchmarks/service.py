@@ -1,6 +1,6 @@
 """What `bridging serve` costs beside calls from Python, and its memory over many requests.
 
-    python benchmarks/service.py CORPUS [--threads 1] [--write docs/service.md]
+    python benchmarks/service.py CORPUS [--threads 1] [--write docs/results.md]
 
 Each request is one sentence of CORPUS. The service is a process of its own on the loopback. It and
 the baseline take turns, so that a change in the machine's speed falls on both.
@@ -120,8 +120,9 @@ def main() -> None:
     table = "\n".join([*rows, "", f"Model: `{arguments.model}`. Threads: {arguments.threads}.\n"])
     print(table, end="")
     if page := arguments.write:
-        before, start, rest = page.read_text(encoding="utf-8").partition("<!-- table -->\n")
-        after = rest[rest.index("<!-- end of table -->") :]
+        old = page.read_text(encoding="utf-8")
+        before, start, rest = old.partition("<!-- service table -->\n")
+        after = rest[rest.index("<!-- end of service table -->") :]
         page.write_text(before + start + table + after, encoding="utf-8")
 
 

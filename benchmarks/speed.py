@@ -1,6 +1,6 @@
 """Time and memory of prediction, each beside its baseline, in one run. `make benchmark` runs it.
 
-    python benchmarks/speed.py CORPUS [--threads 1] [--write docs/speed.md]
+    python benchmarks/speed.py CORPUS [--threads 1] [--write docs/results.md]
 
 CORPUS gives the text, and needs 100,000 words. Every job runs in a process of its own, so that its
 peak memory is its own. Times are wall-clock and leave loading out, except for start-up.

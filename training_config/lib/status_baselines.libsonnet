@@ -1,5 +1,5 @@
 // The classifiers that Hou (2020) compares with, on the data and splits of `is_*.jsonnet`.
-// BRIDGING_CORPUS chooses the corpus. See docs/status-baselines.md.
+// BRIDGING_CORPUS chooses the corpus. See docs/information-status.md.
 local status = import 'information_status.libsonnet';
 
 function(model, trainer={ type: 'fit' }) status.data {

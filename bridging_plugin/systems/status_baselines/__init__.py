@@ -6,6 +6,6 @@
 | `incremental_lstm` | Hou (2016) | `incremental.py` |
 | `rules_svm` | Rahman and Ng (2012) | `rules_svm.py` |
 
-`docs/status-baselines.md` says which details are the papers' and which are chosen here. The
+`docs/information-status.md` says which details are the papers' and which are chosen here. The
 defaults were chosen on GUMBridge dev.
 """
