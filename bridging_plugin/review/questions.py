@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bridging_plugin.answers.names import Name, Names
 from bridging_plugin.answers.referents import GENDERS, Referents, agrees
-from bridging_plugin.core.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.text import lexicon as lexicon
 
 LETTERS = "ABCDEFGHIJ"
@@ -75,6 +75,8 @@ class Questions:
         self._per_anaphor = Counter(link.anaphor.extent for link in links)
         self.of_links = list(map(self._about_link, links))
         """For each link, its question or the reason for none."""
+        self.sure_pronouns: set[tuple[Span, ...]] = set()
+        """The extents of those that make no question, since the model is sure of them."""
         asked = [item for item in self.of_links if isinstance(item, Question)]
         self.asked = sorted([*asked, *self._about_pronouns()], key=lambda q: q.mention.extent)
 
@@ -105,7 +107,10 @@ class Questions:
             settled |= {mention.extent for mention in (split.anaphor, *split.antecedents)}
         for mention in filter(is_open_pronoun, self.mentions):
             own = self.referents.of(mention)
-            if mention.extent in settled or (own and own.score >= _SURE_PRONOUN):
+            if mention.extent in settled:
+                continue
+            if own and own.score >= _SURE_PRONOUN:
+                self.sure_pronouns.add(mention.extent)
                 continue
             options = [self._option(mention, mention, own.score if own else 0)]
             options += [

@@ -10,7 +10,7 @@ from enum import StrEnum
 from itertools import count
 
 from bridging_plugin.answers.names import Names
-from bridging_plugin.answers.referents import GENDERS
+from bridging_plugin.answers.referents import GENDERS, entity_type
 from bridging_plugin.core.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
 from bridging_plugin.review.additions import Addition
 from bridging_plugin.review.answers import Answers, Choice, Failure
@@ -57,6 +57,7 @@ class Revision:
             for number, question in passage.questions.items():
                 answer = answers.choices.get(number) or answers.failure
                 self.outcomes[self._weigh(question, answer)] += 1
+        self._follow_pronouns()
         self._add(additions)
 
     def document(self, threshold: float = THRESHOLD, unreviewed: float | None = None) -> Document:
@@ -145,9 +146,7 @@ class Revision:
             if option.is_own:
                 return Verdict.CONFIRMED if best == answer.letter else Verdict.DOUBTED
             pronoun.entity = option.mention.entity if option.mention else option.context_entity
-            if option.mention and "entity_type" in option.mention.attributes:
-                type = option.mention.attributes["entity_type"]
-                pronoun.attributes = pronoun.attributes | {"entity_type": type}
+            _copy_type(option.mention, pronoun)
             return Verdict.CHANGED
         if answer.letter == NONE:
             pronoun.entity, pronoun.referring, pronoun.status = next(self._unused), False, None
@@ -158,6 +157,24 @@ class Revision:
             pronoun.entity = self._split_off.setdefault(key, next(self._unused))
         pronoun.coreference_score = round(1 - max(scores.values()), 6)
         return Verdict.CHANGED
+
+    def _follow_pronouns(self) -> None:
+        """A pronoun that leaves its entity takes along the like ones that follow it unasked.
+
+        The model was sure of those only as the next step of a chain, until a noun starts another.
+        """
+        for cluster in self._questions.names.clusters:
+            leaders: dict[object, Mention] = {}
+            for mention in cluster:
+                own, gender = self._copy(mention), GENDERS.get(mention.text.lower())
+                if gender is None:
+                    leaders.clear()
+                elif mention.extent not in self._questions.sure_pronouns:
+                    leaders |= {gender: own} if own.reviewed_by and own.referring else {}
+                elif (leader := leaders.get(gender)) and leader.entity != mention.entity:
+                    own.entity, own.reviewed_by = leader.entity, leader.reviewed_by
+                    own.coreference_score = leader.coreference_score
+                    _copy_type(leader, own)
 
     def _add(self, additions: list[Addition]) -> None:
         """A named link counts if it is likelier than what its anaphor has, and that is unsure."""
@@ -240,6 +257,11 @@ class Revision:
             is_first = self._is_first(mention, names)
             if mention.status is not None and is_first != self._is_first(original, before):
                 mention.status = labels[is_first]
+
+
+def _copy_type(source: Mention | None, pronoun: Mention) -> None:
+    if type := entity_type(source):
+        pronoun.attributes = pronoun.attributes | {"entity_type": type}
 
 
 def _usual(name: str, statuses: Iterator[str | None]) -> str:

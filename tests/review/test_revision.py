@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bridging_plugin.core.document import BridgingLink, Context, Document, Mention
 from bridging_plugin.review import scores
 from bridging_plugin.review.questions import Questions
+from tests.answers.texts import annotated
 from tests.review.samples import boat, links_of, only_passage, reviewed, with_unsure_it
 
 LETTERS = st.sampled_from(["A", "B", "B?", "C", "J", "N", "X", "nonsense"])
@@ -107,6 +108,24 @@ def test_a_pronoun_follows_its_answer(answer, cluster, status, explicit):
     assert [m.text for m in document.mentions if m.entity == it.entity] == cluster
     assert (it.status, it.referring) == (status, answer != "N")
     assert explicit in document.explicit_text()
+
+
+@pytest.mark.parametrize(
+    ("answer", "names"),
+    [
+        ("A", ["the boat", "the boat", "the coat"]),
+        ("B", ["the coat", "the coat", "the coat"]),
+        ("X", ["the coat"]),
+        ("N", ["the coat", "the coat"]),
+    ],
+)
+def test_sure_pronouns_follow_the_one_before_until_a_noun_comes(answer, names):
+    document = annotated(
+        "{A boat|0 object 1} hid {a coat|1 object 1}. {It|1 object 0.5} leaked, so"
+        " {it|1 object 0.99} sank. {The coat|1 object 1} did not, as {it|1 object 0.99} floats."
+    )
+    insertions = reviewed(replace(document, bridging=None), f"P1 {answer}").insertions()
+    assert [own.text.strip(" []") for own in insertions] == names
 
 
 def test_a_pronoun_can_join_the_context():
