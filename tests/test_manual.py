@@ -1,4 +1,4 @@
-"""The README and `docs/`: their examples run on `fast`, and their links lead somewhere."""
+"""The README, changelog and `docs/`: examples run on `fast`, and links lead somewhere."""
 
 import re
 import shlex
@@ -14,6 +14,7 @@ from tests.conftest import ROOT
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("*/pretrained/*.md")),
 ]
