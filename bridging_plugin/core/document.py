@@ -7,7 +7,7 @@ A layer that is `None` is unannotated; an empty one is annotated and has no inst
 import re
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, count
 from operator import add
@@ -56,17 +56,18 @@ class Mention:
     """The pieces of a discontinuous mention, in order; `start` and `end` enclose them."""
     referring: bool = True
     attributes: dict[str, Any] = field(default_factory=dict)
-    extra: dict[str, Any] = field(default_factory=dict, repr=False)
-    """Keys of the input record that we do not know, passed through to the output."""
+    _: KW_ONLY
     start_char: int = 0
     end_char: int = 0
     text: str = ""
-    coreference_score: float | None = None
-    """A model's chance that the mention belongs to its entity."""
     head_guessed: bool = False
     """Whether a resolver filled in `head`. No model or scorer then relies on it."""
+    coreference_score: float | None = None
+    """A model's probability that the mention belongs to its entity."""
     reviewed_by: str | None = None
     """The language model whose answer about a pronoun's entity went into `coreference_score`."""
+    extra: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The user's own keys of the input record, passed through to the output."""
 
     def __hash__(self) -> int:
         return hash((self.start, self.end))
@@ -156,20 +157,21 @@ class BridgingLink:
     antecedent_span: Span | None = None
     rule: str | None = None
     """The rule that proposed the link, if one did."""
-    extra: dict[str, Any] = field(default_factory=dict, repr=False)
+    _: KW_ONLY
+    context_entity: int | None = None
+    """Where the antecedent lies in the document's context, its key in `Context.names`. Such a link
+    always has an `antecedent_name`."""
     antecedent_name: str | None = None
     """A short name for the antecedent's entity, which says more than a pronoun does."""
     alternatives: list[Alternative] | None = field(default=None, repr=False)
     """The next likeliest entities, best first, if they were asked for."""
     chosen_by: str | None = None
     """The reviewer who put this antecedent in place of the model's."""
-    context_entity: int | None = None
-    """Where the antecedent lies in the document's context, its key in `Context.names`. Such a link
-    always has an `antecedent_name`."""
     confirmed_by: str | None = None
     """The reviewer who kept the model's antecedent: a language model's name, or `PERSON`."""
     doubted_by: str | None = None
     """The reviewer who saw no link here, or another one, and so lowered the score."""
+    extra: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def accepted(self) -> bool:
@@ -235,20 +237,21 @@ class Document:
     dependencies: list[list[Dependency]] | None = None
     named_entities: list[NamedEntity] | None = None
     speakers: list[list[str]] | None = None
+    _: KW_ONLY
+    markup: list[Span] = field(default_factory=list, repr=False)
+    """The characters of `text` that are no prose, such as Markdown's. No token holds any."""
+    context: Context | None = field(default=None, repr=False)
+    not_annotated: str | None = field(default=None, repr=False)
+    """Why a model left the document without mentions and links, such as its language."""
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
-    """Keys of the input record that we do not know, passed through to the output."""
+    """The user's own keys of the input record, passed through to the output."""
     place: str | None = field(default=None, compare=False, repr=False)
     """Where the document was read, as `file` or `file:line`, for messages."""
-    context: Context | None = field(default=None, repr=False)
-    markup: list[Span] = field(default_factory=list, repr=False, kw_only=True)
-    """The characters of `text` that are no prose, such as Markdown's. No token holds any."""
-    not_annotated: str | None = field(default=None, repr=False, kw_only=True)
-    """Why a model left the document without mentions and links, such as its language."""
     tokens: list[str] = field(init=False, compare=False, repr=False)
     offsets: list[Span] = field(init=False, compare=False, repr=False)
     """Each token's characters in `text`."""
     _aligned: tuple[str, list[Span], list[str], list[Span]] | None = field(
-        default=None, kw_only=True, compare=False, repr=False
+        default=None, compare=False, repr=False
     )
     """Text, markup, tokens and offsets, which `replace` hands on so that a copy need not align."""
 

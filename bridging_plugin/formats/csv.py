@@ -11,6 +11,7 @@ from bridging_plugin.answers.names import antecedent_names
 from bridging_plugin.core.document import BridgingLink, Document, Span
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.dropped import Losses
+from bridging_plugin.formats.schema import spare_key
 from bridging_plugin.formats.source import Record, Source, is_text, report
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS, tokenize
 
@@ -39,9 +40,8 @@ COLUMNS = (
     "antecedent_start",
     "antecedent_end",
     "rule",
+    "antecedent_name",
 )
-LAST_COLUMNS = ("antecedent_name",)
-"""These follow the input's own columns, which so keep their places."""
 OTHER_COLUMNS = "csv"
 """The key of `Document.extra` that holds the other cells of the row that it was read from."""
 CONTEXT = 200
@@ -223,7 +223,7 @@ def link_records(document: Document) -> list[dict[str, Any]]:
     others = _other_columns(document)
     named = zip(document.bridging or (), antecedent_names(document), strict=True)
     return [
-        _record(document, link) | others | {"antecedent_name": name}
+        _record(document, link) | {"antecedent_name": name} | others
         for link, name in sorted(named, key=lambda pair: pair[0].anaphor.extent)
     ]
 
@@ -254,8 +254,7 @@ def _record(document: Document, link: BridgingLink) -> dict[str, Any]:
 
 
 def _sentence(document: Document, span: Span) -> str:
-    starts, sentence = document.sentence_starts, document.sentence_of_token
-    first, last = starts[sentence[span[0]]], starts[sentence[span[1] - 1] + 1]
+    first, last = document.sentence_span(*span)
     start, end = max(first, span[0] - CONTEXT), min(last, span[1] + CONTEXT)
     return "… " * (start > first) + document.text_of(start, end) + " …" * (end < last)
 
@@ -264,20 +263,15 @@ def _other_columns(document: Document) -> dict[str, Any]:
     cells = document.extra.get(OTHER_COLUMNS)
     if not isinstance(cells, dict):
         return {}
-    named = {}
-    for name, cell in cells.items():
-        free = name
-        while free in COLUMNS + LAST_COLUMNS or (free != name and free in cells):
-            free = f"input_{free}"
-        named[free] = cell
-    return named
+    taken = {*COLUMNS, *cells}
+    return {spare_key(name, taken) if name in COLUMNS else name: cells[name] for name in cells}
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
     """Rows are written as they come, so the first document settles the header."""
     documents = iter(documents)
     first = list(islice(documents, 1))
-    header = [*COLUMNS, *(_other_columns(first[0]) if first else ()), *LAST_COLUMNS]
+    header = [*COLUMNS, *(_other_columns(first[0]) if first else ())]
     writer, losses, warned = csv.writer(stream), Losses("csv"), False
     writer.writerow(map(inert, header))
     for document in chain(first, documents):

@@ -97,16 +97,16 @@ class Losses:
         self, document: Document, written: list[Mention]
     ) -> tuple[list[BridgingLink], list[SplitAntecedent]]:
         """The links and split antecedents whose mentions are all among those `written`."""
-        known = set(map(id, written))
+        known = set(written)
         links = [
             link
             for link in document.bridging or ()
-            if id(link.anaphor) in known and id(link.antecedent) in known
+            if link.anaphor in known and link.antecedent in known
         ]
         splits = [
             split
             for split in document.split_antecedents or ()
-            if known.issuperset(map(id, [split.anaphor, *split.antecedents]))
+            if known.issuperset([split.anaphor, *split.antecedents])
         ]
         in_context = sum(link.context_entity is not None for link in document.bridging or ())
         if in_context:

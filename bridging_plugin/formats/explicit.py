@@ -6,7 +6,8 @@ from typing import Any, TextIO
 from bridging_plugin.answers.insertions import apply
 from bridging_plugin.core.document import Document, Insertion
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.jsonl import spare_key, write_line
+from bridging_plugin.formats.jsonl import write_line
+from bridging_plugin.formats.schema import spare_key
 
 
 def write(

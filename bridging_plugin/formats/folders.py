@@ -1,5 +1,6 @@
 """Which files of a folder are read, and the names that their documents go by."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -14,6 +15,8 @@ from bridging_plugin.formats.registry import format_of_header, format_of_name, i
 NOTICE = re.compile(r"(?i:readme|licen[cs]e|copying)|(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?")
 NUMBERED = re.compile(r"(.*)-[0-9]+")
 MOST_NAMED = 5
+MANIFEST = ".manifest.json"
+"""In a folder of shards. Its `shards` has an entry for each `part-NNNNNNN` that is to be there."""
 PROSE = ("text", "markdown")
 SINGLE = (*PROSE, "gum", "brat")
 """The formats with one document a file."""
@@ -79,6 +82,7 @@ def _names(file: Path, numbering: set[str]) -> list[str]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     """What is not hidden, in sorted order. A linked or unreadable folder stands for itself."""
+    _check_shards(folder)
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):
             continue
@@ -86,6 +90,23 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield from _walk(entry)
         else:
             yield entry
+
+
+def _check_shards(folder: Path) -> None:
+    """The results of a run that stopped early must not pass for a whole corpus."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return
+    match manifest:
+        case {"settings": _, "shards": [*shards]}:
+            found = {file.stem for file in folder.glob("part-*")}
+            if missing := sum(f"part-{number:07}" not in found for number in range(len(shards))):
+                raise InputError(
+                    f"{missing:,} of {len(shards):,} shards are missing; repeat the command with "
+                    "--ray to finish them, or name the part-* files to read those that are here",
+                    str(folder),
+                )
 
 
 def _is_notice(file: Path) -> bool:

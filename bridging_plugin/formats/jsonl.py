@@ -3,8 +3,8 @@
 import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import MISSING, fields, replace
+from functools import cache, partial
 from typing import Any, TextIO
 
 import pydantic_core
@@ -13,24 +13,27 @@ from bridging_plugin.core.document import (
     Alternative,
     BridgingLink,
     Context,
-    Dependency,
     Document,
     Mention,
-    NamedEntity,
     SplitAntecedent,
 )
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.json_schema import (
+from bridging_plugin.formats.schema import (
     FORMAT_VERSION,
     DocumentRecord,
     LinkRecord,
     MentionRecord,
-    claim,
+    OpenRecord,
+    spare_key,
     validate,
+    with_user_keys,
 )
 from bridging_plugin.formats.source import Record, Source, is_text, parse_records
 from bridging_plugin.text.spelling import MARK
 from bridging_plugin.text.tokenizer import tokenize
+
+DATACLASSES = {DocumentRecord: Document, MentionRecord: Mention, LinkRecord: BridgingLink}
+ALWAYS_WRITTEN = ("text", "start_char", "end_char", "types")
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
@@ -60,13 +63,6 @@ def _with_text_from(key: str, value: dict[str, Any], record: Record) -> dict[str
         raise record.error(f"--column {key!r} is no key with a string; this record has {found}")
     names = {key: "text", "text": spare_key("text", value)}
     return {names.get(name, name): own for name, own in value.items()}
-
-
-def spare_key(key: str, record: dict[str, Any]) -> str:
-    """Where a record's own value goes when we need its key."""
-    while key in record:
-        key = f"input_{key}"
-    return key
 
 
 def loads(text: str | bytes) -> Any:
@@ -111,60 +107,46 @@ def from_json(record: dict[str, Any], default_id: str, place: str | None = None)
     return document
 
 
+def _fields(record: OpenRecord) -> dict[str, Any]:
+    """The arguments for the record's dataclass. A key that is null leaves the field's default."""
+    given = {key: value for key, value in vars(record).items() if value is not None}
+    given["extra"] = (record.model_extra or {}) | given.pop("user_keys", {})
+    return given
+
+
 def _document(record: DocumentRecord, default_id: str) -> Document:
-    id = default_id if record.id is None else str(record.id)
-    extra = dict(record.model_extra or {})
+    given = _fields(record)
+    given.pop("version", None)
+    id, text = str(given.pop("id", default_id)), given.pop("text", None)
     if record.sentences is not None:
-        words = _given_words(id, record.sentences, record.text or "", extra)
-    elif record.text is not None:
-        words = _tokenized(id, record.text, record.mentions or [], "markup" not in extra)
+        words = Document(id, given.pop("sentences"), text or "", markup=given.pop("markup", []))
+    elif given.pop("markup", None):
+        raise InputError("'markup' goes with 'sentences', whose tokens lie around it")
+    elif text is not None:
+        words = _tokenized(id, text, record.mentions or [], "markup" not in given["extra"])
     elif nulls := sorted(record.model_fields_set & {"text", "sentences"}):
         raise InputError(f'{nulls[0]!r} is null; for an empty document, give the text ""')
     else:
-        keys = ", ".join(map(repr, record.model_extra or ()))[:200] or "no other key"
+        keys = ", ".join(map(repr, given["extra"]))[:200] or "no other key"
         raise InputError(f"a document needs 'text' or 'sentences', but this has {keys}")
-    mentions = None
-    if record.mentions is not None:
-        mentions = [_mention(item, index, words) for index, item in enumerate(record.mentions)]
+    mentions = [_mention(own, number, words) for number, own in enumerate(record.mentions or ())]
 
     def mention_at(index: int, name: str) -> Mention:
-        if mentions is None or not 0 <= index < len(mentions):
-            raise InputError(f"{name} uses mention {index}, but there are {len(mentions or ())}")
+        if not 0 <= index < len(mentions):
+            raise InputError(f"{name} uses mention {index}, but there are {len(mentions)}")
         return mentions[index]
 
-    links = [
-        _link(link, f"bridging[{index}]", mention_at)
-        for index, link in enumerate(record.bridging or ())
-    ]
-    splits = [
-        SplitAntecedent(
-            mention_at(split.anaphor, f"split_antecedents[{index}]"),
-            [mention_at(part, f"split_antecedents[{index}]") for part in split.antecedents],
-        )
-        for index, split in enumerate(record.split_antecedents or ())
-    ]
-    dependencies = [[Dependency(*arc) for arc in row] for row in record.dependencies or ()]
-    names = [NamedEntity(*name) for name in record.named_entities or ()]
-    context = None
-    if (given := claim(extra, "given_context")) is not None:
-        context = Context(
-            given["text"], {e["entity"]: e["name"] for e in given.get("entities", ())}
-        )
-    return replace(
-        words,
-        mentions=mentions,
-        bridging=None if record.bridging is None else links,
-        split_antecedents=None if record.split_antecedents is None else splits,
-        tags=record.tags,
-        lemmas=record.lemmas,
-        parses=record.parses,
-        dependencies=None if record.dependencies is None else dependencies,
-        named_entities=None if record.named_entities is None else names,
-        speakers=record.speakers,
-        not_annotated=claim(extra, "not_annotated"),
-        extra=extra,
-        context=context,
-    )
+    if record.mentions:
+        given["mentions"] = mentions
+    for number, link in enumerate(record.bridging or ()):
+        given["bridging"][number] = _link(link, partial(mention_at, name=f"bridging[{number}]"))
+    for number, split in enumerate(record.split_antecedents or ()):
+        at = partial(mention_at, name=f"split_antecedents[{number}]")
+        parts = list(map(at, split.antecedents))
+        given["split_antecedents"][number] = SplitAntecedent(at(split.anaphor), parts)
+    if context := given.pop("given_context", None):
+        given["context"] = Context(context.text, {e.entity: e.name for e in context.entities})
+    return replace(words, **given)
 
 
 def _tokenized(id: str, text: str, mentions: list[MentionRecord], find_markup: bool) -> Document:
@@ -177,41 +159,15 @@ def _tokenized(id: str, text: str, mentions: list[MentionRecord], find_markup: b
     return words
 
 
-def _given_words(id: str, sentences: list[list[str]], text: str, extra: dict[str, Any]) -> Document:
-    """`markup` leaves `extra` only if the tokens need it. Otherwise it is the user's own key."""
-    try:
-        return Document(id, sentences, text)
-    except InputError:
-        if (markup := claim(extra, "markup")) is None:
-            raise
-    return Document(id, sentences, text, markup=[(start, end) for start, end in markup])
-
-
-def _link(record: LinkRecord, name: str, mention_at: Callable[[int, str], Mention]) -> BridgingLink:
-    extra = dict(record.model_extra or {})
-    link = BridgingLink(
-        mention_at(record.anaphor, name),
-        None if record.antecedent is None else mention_at(record.antecedent, name),
-        record.types or [],
-        record.score,
-        record.antecedent_span,
-        record.rule,
-        extra,
-        antecedent_name=claim(extra, "antecedent_name"),
-        chosen_by=claim(extra, "chosen_by"),
-        confirmed_by=claim(extra, "confirmed_by"),
-        doubted_by=claim(extra, "doubted_by"),
-    )
-    if record.antecedent is None and record.antecedent_span is None:
-        link.context_entity = claim(extra, "context_entity")
-    if (others := claim(extra, "alternatives")) is not None:
-        try:
-            link.alternatives = [
-                Alternative(mention_at(o["antecedent"], name), o["score"]) for o in others
-            ]
-        except InputError:  # They point at no mention, so they are the user's own key.
-            extra["alternatives"] = others
-    return link
+def _link(record: LinkRecord, at: Callable[[int], Mention]) -> BridgingLink:
+    given = _fields(record)
+    given["anaphor"] = at(record.anaphor)
+    given["antecedent"] = None if record.antecedent is None else at(record.antecedent)
+    if record.alternatives:
+        given["alternatives"] = [
+            Alternative(at(o.antecedent), o.score) for o in record.alternatives
+        ]
+    return BridgingLink(**given)
 
 
 def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
@@ -237,22 +193,10 @@ def _mention(record: MentionRecord, index: int, words: Document) -> Mention:
                     f"are {text[:80]!r} at characters {first} to {last} "
                     "(ends are exclusive)"
                 )
-    extra = dict(record.model_extra or {})
-    return Mention(
-        start,
-        end,
-        record.entity,
-        record.status,
-        record.head,
-        record.minimal,
-        tuple(record.parts) if record.parts and record.parts != [(start, end)] else None,
-        record.referring is not False,
-        record.attributes or {},
-        extra,
-        coreference_score=claim(extra, "coreference_score"),
-        head_guessed=bool(claim(extra, "head_guessed")),
-        reviewed_by=claim(extra, "reviewed_by"),
-    )
+    parts = tuple(record.parts) if record.parts and record.parts != [(start, end)] else None
+    given = _fields(record)
+    given.update(start=start, end=end, parts=parts)
+    return Mention(**given)
 
 
 def _agrees(given: Any, found: int | str, text: str) -> bool:
@@ -267,94 +211,64 @@ def _agrees(given: Any, found: int | str, text: str) -> bool:
 
 def to_json(document: Document) -> dict[str, Any]:
     """The document as plain JSON values. Layers that are unannotated have no key."""
-    index = {id(mention): number for number, mention in enumerate(document.mentions or ())}
-    record: dict[str, Any] = {
-        "version": FORMAT_VERSION,
-        "id": document.id,
-        "text": document.text,
-        "sentences": document.sentences,
-    }
-    if document.markup:
-        record["markup"] = [list(span) for span in document.markup]
-    if document.mentions is not None:
-        record["mentions"] = [_mention_json(mention) for mention in document.mentions]
-    if document.bridging is not None:
-        record["bridging"] = [_link_json(link, index) for link in document.bridging]
-    if document.split_antecedents is not None:
-        record["split_antecedents"] = [
-            {"anaphor": index[id(s.anaphor)], "antecedents": [index[id(m)] for m in s.antecedents]}
-            for s in document.split_antecedents
+    index = {mention: number for number, mention in enumerate(document.mentions or ())}
+
+    def link_json(link: BridgingLink) -> dict[str, Any]:
+        others: object = link.alternatives and [
+            {"antecedent": index[other], "score": score} for other, score in link.alternatives
         ]
-    for key in ("tags", "lemmas", "parses", "speakers"):
-        if getattr(document, key) is not None:
-            record[key] = getattr(document, key)
-    if document.dependencies is not None:
-        record["dependencies"] = [[list(arc) for arc in row] for row in document.dependencies]
-    if document.named_entities is not None:
-        record["named_entities"] = [list(name) for name in document.named_entities]
-    if document.context is not None:
-        entities = [{"entity": e, "name": name} for e, name in document.context.names.items()]
-        record["given_context"] = {"text": document.context.text}
-        if entities:
-            record["given_context"]["entities"] = entities
-    return _completed(record, {"not_annotated": document.not_annotated}, document.extra)
+        antecedent = link.antecedent and index[link.antecedent]
+        ends = {"anaphor": index[link.anaphor], "antecedent": antecedent}
+        return _written(link, LinkRecord, **ends, alternatives=others)
+
+    splits: object = document.split_antecedents and [
+        {"anaphor": index[split.anaphor], "antecedents": [index[m] for m in split.antecedents]}
+        for split in document.split_antecedents
+    ]
+    return _written(
+        document,
+        DocumentRecord,
+        version=FORMAT_VERSION,
+        markup=_lists(document.markup),
+        mentions=document.mentions and [_written(m, MentionRecord) for m in document.mentions],
+        bridging=document.bridging and list(map(link_json, document.bridging)),
+        split_antecedents=splits,
+        dependencies=document.dependencies and list(map(_lists, document.dependencies)),
+        named_entities=document.named_entities and _lists(document.named_entities),
+        given_context=document.context and _context_json(document.context),
+    )
 
 
-def _mention_json(mention: Mention) -> dict[str, Any]:
-    record = {
-        "start": mention.start,
-        "end": mention.end,
-        "start_char": mention.start_char,
-        "end_char": mention.end_char,
-        "text": mention.text,
-    }
-    optional = {
-        "entity": mention.entity,
-        "status": mention.status,
-        "head": mention.head,
-        "head_guessed": mention.head_guessed or None,
-        "minimal": mention.minimal and list(mention.minimal),
-        "parts": [list(part) for part in mention.parts] if mention.parts else None,
-        "referring": None if mention.referring else False,
-        "attributes": mention.attributes or None,
-        "coreference_score": mention.coreference_score,
-        "reviewed_by": mention.reviewed_by,
-    }
-    return _completed(record, optional, mention.extra)
+def _context_json(context: Context) -> dict[str, Any]:
+    entities = [{"entity": entity, "name": name} for entity, name in context.names.items()]
+    return {"text": context.text} | ({"entities": entities} if entities else {})
 
 
-def _link_json(link: BridgingLink, index: dict[int, int]) -> dict[str, Any]:
-    record = {
-        "anaphor": index[id(link.anaphor)],
-        "antecedent": None if link.antecedent is None else index[id(link.antecedent)],
-        "types": link.types,
-    }
-    optional: dict[str, Any] = {
-        "antecedent_span": link.antecedent_span and list(link.antecedent_span),
-        "context_entity": link.context_entity,
-        "score": link.score,
-        "rule": link.rule,
-        "antecedent_name": link.antecedent_name,
-        "alternatives": link.alternatives
-        and [
-            {"antecedent": index[id(other)], "score": score} for other, score in link.alternatives
-        ],
-        "chosen_by": link.chosen_by,
-        "confirmed_by": link.confirmed_by,
-        "doubted_by": link.doubted_by,
-    }
-    return _completed(record, optional, link.extra)
-
-
-def _completed(
-    record: dict[str, Any], optional: dict[str, Any], extra: dict[str, Any]
+def _written(
+    part: Document | Mention | BridgingLink, schema: type[OpenRecord], **converted: Any
 ) -> dict[str, Any]:
-    for key, value in optional.items():
-        if value is not None:
-            record[key] = value
-    for key, value in extra.items():
-        record.setdefault(key, value)
-    return record
+    """Each key of the schema has the field of its name, unless that needed to be `converted`."""
+    record = {}
+    for key, unwritten in _defaults(schema):
+        value = converted[key] if key in converted else getattr(part, key)
+        if value != unwritten:
+            record[key] = _lists(value) if isinstance(value, tuple) else value
+    return with_user_keys(record, part.extra, schema)
+
+
+@cache
+def _defaults(schema: type[OpenRecord]) -> list[tuple[str, Any]]:
+    """Each key, with the value that goes without saying: its field's default."""
+    defaults = {
+        own.name: own.default if own.default_factory is MISSING else own.default_factory()
+        for own in fields(DATACLASSES[schema])
+    }
+    keys = (key for key in schema.model_fields if key != "user_keys")
+    return [(key, MISSING if key in ALWAYS_WRITTEN else defaults.get(key)) for key in keys]
+
+
+def _lists(values: Iterable[Any]) -> list[Any]:
+    return [list(value) if isinstance(value, tuple) else value for value in values]
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:

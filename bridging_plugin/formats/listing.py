@@ -97,18 +97,15 @@ def shortened(text: str) -> str:
 
 def _window(document: Document, span: Span) -> Span:
     """The span's sentence, or as much of it as lies within `CONTEXT` tokens."""
-    starts, sentence = document.sentence_starts, document.sentence_of_token
-    return (
-        max(starts[sentence[span[0]]], span[0] - CONTEXT),
-        min(starts[sentence[span[1] - 1] + 1], span[1] + CONTEXT),
-    )
+    first, last = document.sentence_span(*span)
+    return max(first, span[0] - CONTEXT), min(last, span[1] + CONTEXT)
 
 
 def _excerpt(document: Document, spans: list[Span]) -> str:
     """The text around the spans, with each in square brackets."""
     start, end = _window(document, (spans[0][0], max(end for _, end in spans)))
-    starts, sentence = document.sentence_starts, document.sentence_of_token
-    pieces = ["... " * (start > starts[sentence[start]])]
+    first, last = document.sentence_span(start, end)
+    pieces = ["... " * (start > first)]
     for token in range(start, end):
         gap = token > start and bool(document.gap(token))
         opening = "[" * sum(token == span[0] for span in spans)
@@ -116,7 +113,7 @@ def _excerpt(document: Document, spans: list[Span]) -> str:
         word = document.tokens[token]
         shown = word if len(word) <= WIDTH else word[:LONGEST_NAME] + "..."
         pieces.append(" " * gap + opening + shown + closing)
-    pieces.append(" ..." * (end < starts[sentence[end - 1] + 1]))
+    pieces.append(" ..." * (end < last))
     return printable("".join(pieces))
 
 

@@ -184,7 +184,7 @@ def _detect(path: Path | None, source: Source) -> str | None:
     format = format_of_header(source.header)
     if path is None or not path.is_file():  # A pipe, which cannot be looked at twice.
         return "label-studio" if TASKS.match(source.header, 0, TASKS_WITHIN) else format or "text"
-    named = format_of_name(path, ["markdown"]) or format_of_name(path)
+    named = format_of_name(path)
     is_prose = named == "markdown" and (format == "jsonl" or source.header.startswith("# "))
     if format is None or is_prose or (format, named) in (("jsonl", "text"), ("conllu", "ua")):
         format = named
@@ -227,7 +227,7 @@ def _count(document: Document) -> int:
 def _distinct_links(links: list[BridgingLink]) -> list[BridgingLink]:
     kept: dict[object, BridgingLink] = {}
     for link in links:
-        ends = (id(link.anaphor), link.antecedent_extent, link.context_entity)
+        ends = (link.anaphor, link.antecedent_extent, link.context_entity)
         key = (*ends, link.score, link.rule, repr(link.extra))
         if (first := kept.setdefault(key, link)) is not link:
             first.types = list(dict.fromkeys(first.types + link.types))
@@ -239,7 +239,6 @@ def _distinct_links(links: list[BridgingLink]) -> list[BridgingLink]:
 def _distinct_splits(splits: list[SplitAntecedent]) -> list[SplitAntecedent]:
     kept: dict[object, SplitAntecedent] = {}
     for split in splits:
-        parts = {id(mention): mention for mention in split.antecedents}
-        key = (id(split.anaphor), frozenset(parts))
-        kept.setdefault(key, SplitAntecedent(split.anaphor, list(parts.values())))
+        parts = list(dict.fromkeys(split.antecedents))
+        kept.setdefault((split.anaphor, frozenset(parts)), SplitAntecedent(split.anaphor, parts))
     return list(kept.values())

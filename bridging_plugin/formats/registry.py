@@ -45,12 +45,11 @@ class Format:
 BUILT_IN = {
     "text": Format(
         "formats.text",
-        (".txt", ".text", ".md"),
+        (".txt", ".text"),
         writes=True,
         kept_by=("jsonl",),
         report_header=r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\))$",
     ),
-    # `.md` is also a name for the list of links, and `--from text` reads such files as they are.
     "markdown": Format("formats.markdown", (".md", ".markdown"), kept_by=("jsonl",)),
     "jsonl": Format(
         "formats.jsonl",

@@ -57,19 +57,19 @@ def other_language(document: Document, language: str) -> str | None:
     # Most texts stop here, and never load the identifier.
     if language == "en" and sum(w.lower() in _COMMON for w in words) > _SOME_ENGLISH * len(words):
         return None
-    chances = _chances(words)
-    if language not in chances:
+    probabilities = _probabilities(words)
+    if language not in probabilities:
         return None
-    best = max(chances, key=chances.__getitem__)
-    return best if chances[language] < _UNLIKELY * chances[best] else None
+    best = max(probabilities, key=probabilities.__getitem__)
+    return best if probabilities[language] < _UNLIKELY * probabilities[best] else None
 
 
 def languages_of(documents: Iterable[Document]) -> set[str]:
     """The languages of training data. There are none if its texts are too short to tell."""
     documents, votes = list(documents), Counter[str]()
     for document in documents:
-        for code, chance in _chances(_words(document)).items():
-            if chance > 0.5:
+        for code, probability in _probabilities(_words(document)).items():
+            if probability > 0.5:
                 votes[code] += len(document.tokens)
     if not votes:
         return set()
@@ -86,15 +86,17 @@ def _words(document: Document) -> list[str]:
     return [token for token in tokens if token[:1].isalpha()]
 
 
-def _chances(words: list[str]) -> dict[str, float]:
+def _probabilities(words: list[str]) -> dict[str, float]:
     """Of each language. Names, identifiers and a few words are in none."""
     words = [word for word in words if not word.isascii() or word.replace("'", "").isalpha()]
     shouts = "".join(words).isupper()
     plain = [word for word in words if shouts or not word[0].isupper()]
     if len("".join(words).encode()) < FEWEST_BYTES or 3 * len(plain) < len(words):
         return {}
-    chances = dict(_identifier().rank(" ".join(words).lower()[: 10 * SAMPLE]))
-    return {} if max(chances, key=chances.__getitem__) == _NO_LANGUAGE else chances
+    probabilities = dict(_identifier().rank(" ".join(words).lower()[: 10 * SAMPLE]))
+    return (
+        {} if max(probabilities, key=probabilities.__getitem__) == _NO_LANGUAGE else probabilities
+    )
 
 
 @cache

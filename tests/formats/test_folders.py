@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bridging_plugin.errors import BridgingWarning
+from bridging_plugin.errors import BridgingWarning, InputError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.reading import DocumentReader
 
@@ -48,3 +48,17 @@ def test_files_of_one_name_give_ids_that_differ(tmp_path, names, ids):
     make(tmp_path, *names)
     assert [document.id for document in read_documents(tmp_path)] == ids
     assert [document.id for document in DocumentReader(tmp_path / name for name in names)] == ids
+
+
+def test_the_shards_of_an_unfinished_run_are_no_corpus(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / ".manifest.json").write_text('{"settings": {}, "shards": ["a", "b"]}')
+    (out / "part-0000001.jsonl").write_text('{"sentences": [["Snow"]]}')
+    for folder in (out, tmp_path):
+        with pytest.raises(InputError, match="out: 1 of 2 shards are missing"):
+            read_documents(folder)
+    assert len(list(read_documents(out / "part-0000001.jsonl"))) == 1
+    (out / "part-0000000.jsonl").write_text('{"sentences": [["Rain"]]}')
+    assert [document.text for document in read_documents(out)] == ["Rain", "Snow"]
+    (out / ".manifest.json").write_text('{"shards": ["of", "another", "tool"]}')
+    assert len(list(read_documents(out))) == 2

@@ -1,12 +1,15 @@
 import io
 import json
+from copy import deepcopy
+from dataclasses import fields
 
 import pytest
 
-from bridging_plugin.core.document import Dependency, Document, NamedEntity
+from bridging_plugin.core.document import BridgingLink, Dependency, Document, Mention, NamedEntity
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.formats.jsonl import from_json, to_json
+from bridging_plugin.formats.schema import DocumentRecord, LinkRecord, MentionRecord
 
 WORDS = {"sentences": [["Ana", "bought", "a", "boat"]]}
 TWO = {**WORDS, "mentions": [{"start": 0, "end": 1}, {"start": 2, "end": 4}]}
@@ -22,7 +25,8 @@ def test_format_version_1_opens_whole(fixtures):
     """The sample is frozen: files that users already have must keep opening."""
     path = fixtures / "jsonl/version_1.jsonl"
     boat, syntax = read_documents(path)
-    assert [to_json(boat), to_json(syntax)] == list(map(json.loads, path.read_text().splitlines()))
+    stored = [json.loads(line) | {"version": 2} for line in path.read_text().splitlines()]
+    assert [to_json(boat), to_json(syntax)] == stored
     part, event = boat.bridging
     assert (part.anaphor.parts, part.anaphor.extra) == (((10, 12), (15, 17)), {"checked": True})
     assert (part.antecedent.text, part.antecedent.head, part.antecedent.minimal) == (
@@ -45,7 +49,7 @@ def test_format_version_1_opens_whole(fixtures):
 
 def test_absent_layers_stay_absent():
     assert to_json(from_json({**WORDS, "mentions": None}, "d")) == {
-        "version": 1,
+        "version": 2,
         "id": "d",
         "text": "Ana bought a boat",
         **WORDS,
@@ -86,7 +90,12 @@ def test_one_indented_document_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({**WORDS, "version": 2}, "format version 2.*upgrade"),
+        ({**WORDS, "version": 3}, "format version 3.*upgrade"),
+        ({**WORDS, "version": True}, "version should be a valid integer"),
+        ({**WORDS, "version": 2, "not_annotated": 1}, "should be a valid string.*reserved"),
+        ({**WORDS, "version": 2, "user_keys": {"a": [1]}}, "user_keys must give a key"),
+        ({**WORDS, "version": 2, "user_keys": ["a"]}, "user_keys should be a valid dict"),
+        ({"text": "a <b>", "version": 2, "markup": [[2, 5]]}, "goes with 'sentences'"),
         ({"body": "Hi"}, "needs 'text' or 'sentences', but this has 'body'"),
         ({"sentences": ["Ana bought"]}, r"sentences\[0\] should be a valid list"),
         ({**WORDS, "mentions": [[0, 1]]}, r"mentions\[0\] should be an object"),
@@ -144,24 +153,95 @@ def test_output_is_one_line_of_standard_json():
         write_documents([from_json({**WORDS, "x": float("inf")}, "d")], stream, "jsonl")
 
 
+def holding(part, keys, version):
+    """A record whose document, first mention or link has these keys too."""
+    mentions = [{"start": token, "end": token + 1} for token in range(3)]
+    link = {"anaphor": 2, "antecedent": 1, "score": 0.5}
+    record = {"sentences": [list("abc")], "mentions": mentions, "bridging": [link]} | version
+    {"document": record, "mention": mentions[0], "link": link}[part].update(keys)
+    return record
+
+
+def part_of(document, part):
+    return {"document": document, "mention": document.mentions[0], "link": document.bridging[0]}[
+        part
+    ]
+
+
+def stored(document):
+    return Document.from_json(json.dumps(document.to_json()))
+
+
+earlier = pytest.mark.parametrize("version", [{}, {"version": 1}])
+
+
+@earlier
 @pytest.mark.parametrize(
-    ("own", "claimed"),
+    ("part", "key", "value"),
     [
-        ({"antecedent_name": "a", "alternatives": [{"antecedent": 0, "score": 0.25}]}, True),
-        ({"antecedent_name": {"en": "a"}, "alternatives": ["a", "b"], "chosen_by": 7}, False),
-        ({"antecedent_name": None, "alternatives": [{"antecedent": 9, "score": 0.25}]}, False),
+        ("mention", "coreference_score", 1),
+        ("mention", "head_guessed", True),
+        ("link", "antecedent_name", "b"),
+        ("link", "chosen_by", "judge"),
+        ("link", "confirmed_by", "judge"),
     ],
 )
-def test_later_keys_open_whole_whatever_a_stored_file_meant_by_them(own, claimed):
-    score = {"coreference_score": 0.5 if claimed else "high"}
-    mentions = [{"start": token, "end": token + 1} | score for token in range(3)]
-    link = {"anaphor": 2, "antecedent": 1, "types": []} | own
-    document = from_json({"text": "a b c", "mentions": mentions, "bridging": [link]}, "d")
-    assert to_json(document)["bridging"] == [link]
-    assert to_json(document)["mentions"][0].items() >= score.items()
-    assert document.mentions[0].coreference_score == (0.5 if claimed else None)
-    alternatives = [(document.mentions[0], 0.25)] if claimed else None
-    assert document.bridging[0].alternatives == alternatives
+def test_a_key_of_the_second_release_becomes_our_field(part, key, value, version):
+    document = Document.from_json(holding(part, {key: value}, version))
+    for own in (part_of(document, part), part_of(stored(document), part)):
+        assert (getattr(own, key), own.extra) == (value, {})
+
+
+@earlier
+@pytest.mark.parametrize(
+    ("part", "key", "value"),
+    [
+        ("document", "not_annotated", "yet"),
+        ("document", "markup", "html"),
+        ("document", "markup", [[0, 1]]),
+        ("document", "given_context", {"text": "a", "page": 2}),
+        ("mention", "reviewed_by", "Ana"),
+        ("mention", "coreference_score", 7),
+        ("mention", "coreference_score", True),
+        ("mention", "head_guessed", False),
+        ("link", "doubted_by", "Ana"),
+        ("link", "confirmed_by", "person"),
+        ("link", "confirmed_by", ["Ana"]),
+        ("link", "chosen_by", 7),
+        ("link", "antecedent_name", None),
+        ("link", "context_entity", 3),
+        ("link", "alternatives", ["a"]),
+        ("link", "alternatives", [{"antecedent": 9, "score": 0.25}]),
+    ],
+)
+def test_a_users_key_with_a_later_name_stays_theirs_and_in_its_place(part, key, value, version):
+    document = Document.from_json(holding(part, {key: value}, version))
+    for copy in (document, stored(document), stored(stored(document))):
+        assert part_of(copy, part).extra == {key: value}
+        part_of(copy := deepcopy(copy), part).extra = {}
+        assert copy == Document.from_json(holding(part, {}, version))
+    record = document.to_json()
+    parts = {"document": record, "mention": record["mentions"][0], "link": record["bridging"][0]}
+    assert parts[part][key] == value
+
+
+def test_our_field_and_a_users_key_of_one_name_both_survive():
+    own = {"doubted_by": "Ana", "input_doubted_by": 1, "user_keys": {"score": "score"}}
+    document = Document.from_json(holding("link", own, {}))
+    document.bridging[0].doubted_by = "judge"
+    assert document.to_json()["bridging"][0]["doubted_by"] == "judge"
+    [link] = stored(document).bridging
+    assert (link.doubted_by, link.score, link.extra) == ("judge", 0.5, own)
+
+
+@pytest.mark.parametrize(
+    ("kind", "record"),
+    [(Mention, MentionRecord), (BridgingLink, LinkRecord), (Document, DocumentRecord)],
+)
+def test_every_field_is_stored(kind, record):
+    unstored = {"extra", "place", "tokens", "offsets"}
+    names = {own.name for own in fields(kind) if own.name[0] != "_"} - unstored
+    assert names <= {key.removeprefix("given_") for key in record.model_fields}
 
 
 def test_explicit_text_keeps_a_key_of_the_users_that_it_needs():

@@ -69,7 +69,7 @@ def test_the_other_columns_of_the_input_follow_without_hiding_ours():
     first = linked(["a", "b"], score="9", input_score="8")
     with pytest.warns(BridgingWarning, match="input columns that the first document lacks"):
         rows = list(csv.reader(table(first, linked(["a", "b"], stars="5"))))
-    assert [row[-3:-1] for row in rows] == [
+    assert [row[-2:] for row in rows] == [
         ["input_input_score", "input_score"],
         ["9", "8"],
         ["", ""],

@@ -165,6 +165,8 @@ def test_extensions_and_from_text(tmp_path, monkeypatch):
         (tmp_path / "in" / name).write_text("# Hi")
     assert [d.tokens for d in read_documents("in")] == [["Hi"], ["Hi"], ["#", "Hi"]]
     with pytest.warns(BridgingWarning, match="b.MARKDOWN"):
-        assert [d.tokens for d in read_documents("in", "text")] == [["#", "Hi"]] * 2
-    assert main(["convert", "in/a.md", "-o", "links.md"]) == 0
+        assert [d.id for d in read_documents("in", "text")] == ["c"]
+    assert [d.tokens for d in read_documents("in/a.md", "text")] == [["#", "Hi"]]
+    assert main(["convert", "in/a.md", "-o", "links.md"]) == 1
+    assert main(["convert", "in/a.md", "-o", "links.md", "--to", "text"]) == 0
     assert (tmp_path / "links.md").read_text().startswith("a: bridging is not annotated")

@@ -7,6 +7,7 @@ import pytest
 from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.formats.schema import FORMAT_VERSION
 from tests.conftest import ROOT
 from tests.release.pin import COMMITS, NETWORKS, SHIPPED, archive, kinds, load, predict
 from tests.release.surface import surface
@@ -15,6 +16,15 @@ HERE = ROOT / "tests/release"
 
 # What was changed on purpose, and to what. The changelog has the upgrade step for each.
 MENDED = {
+    **{
+        f"python {owner}.__init__({name})": "optional"
+        for owner, names in {
+            "Mention": "extra start_char end_char text coreference_score head_guessed",
+            "BridgingLink": "extra antecedent_name alternatives chosen_by context_entity",
+            "Document": "extra place context",
+        }.items()
+        for name in names.split()
+    },
     "DatasetReader gumbridge(invented)": "gone",
     "bridging review --threshold default": 0.2,
     "bridging review --timeout default": 300,
@@ -28,7 +38,9 @@ def cases(names):
 
 
 def records(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    """With the format's version as it is written today."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) | {"version": FORMAT_VERSION} for line in lines]
 
 
 def assert_holds(now, then, place):

@@ -90,3 +90,8 @@ def test_names_types_choosers_and_contexts_stay_text(show):
     assert card(page)["Entity"] == f"a phone · {evil}"
     assert texts(page, ".bv-context > span")[0] == evil
     assert page.locator("img").count() == 0
+
+
+def test_a_document_that_was_passed_over_says_why():
+    document = Document("d", [["Regen"]], mentions=[], bridging=[], not_annotated="it is <de>")
+    assert "Not annotated, because <bdi>it is &lt;de&gt;</bdi>" in document._repr_html_()

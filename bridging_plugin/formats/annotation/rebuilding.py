@@ -104,21 +104,21 @@ class Regions:
                 attributes["entity_type"] = label
         return replace(old, status=status, attributes={**old.attributes, **attributes})
 
-    def assign_entities(self, chains: Iterable[Sequence[str]]) -> set[int]:
-        """Entities keep their labels if they can. Returns the `id`s of the regrouped mentions."""
+    def assign_entities(self, chains: Iterable[Sequence[str]]) -> set[Mention]:
+        """Entities keep their labels if they can. Returns the regrouped mentions."""
         pairs = [
             pair
             for chain in chains
             for pair in pairwise(self.placed[id][0] for id in chain if self.mention(id))
         ]
         words, extent_of = self._words, self.before.extent_of
-        old = {frozenset(extent_of[id(m)] for m in c if id(m) in extent_of) for c in words.clusters}
+        old = {frozenset(extent_of[m] for m in c if m in extent_of) for c in words.clusters}
         taken = {mention.entity for mention in words.mentions or ()}
         is_annotated = bool(pairs or taken - {None})
         taken.update(words.context.names if words.context else ())
         fresh = (number for number in count() if number not in taken)
         used: set[int | str | None] = {None}
-        changed: set[int] = set()
+        changed: set[Mention] = set()
         for extents in components(self.mentions, pairs):
             if not is_annotated or frozenset(extents) in old:
                 continue
@@ -128,7 +128,7 @@ class Regions:
             used.add(entity)
             for mention in cluster:
                 mention.entity, mention.coreference_score = entity, None
-                changed.add(id(mention))
+                changed.add(mention)
         return changed
 
 
@@ -221,7 +221,7 @@ def _words(marked: Standoff, remarks: Remarks) -> Document:
 
 
 def _links(
-    arrows: list[Arrow], regions: Regions, regrouped: set[int], remarks: Remarks
+    arrows: list[Arrow], regions: Regions, regrouped: set[Mention], remarks: Remarks
 ) -> Iterator[BridgingLink]:
     """Those that were sent and are still there, with their scores; then the new ones."""
     drawn: dict[tuple[Extent, Extent, bool], list[Arrow]] = defaultdict(list)
@@ -253,7 +253,7 @@ def _links(
                 link,
                 anaphor=anaphor,
                 antecedent=antecedent or None,
-                antecedent_name=None if id(antecedent) in regrouped else link.antecedent_name,
+                antecedent_name=None if antecedent in regrouped else link.antecedent_name,
                 extra={**link.extra, "note": notes} if notes else link.extra,
             )
 

@@ -182,11 +182,12 @@ class Shown:
         for mention in document.mentions or ():
             if extent := self.grid.extent(self.fragments(mention.extent)):
                 self.mentions.setdefault(extent, mention)
-        self.extent_of = {id(mention): extent for extent, mention in self.mentions.items()}
+        self.extent_of = {mention: extent for extent, mention in self.mentions.items()}
         self.links: dict[tuple[Extent, Extent, bool], list[BridgingLink]] = {}
         """By anaphor, antecedent, and whether that is a mention. The context has no tokens."""
         for link in document.bridging or ():
-            anaphor, antecedent = map(self.extent_of.get, map(id, (link.anaphor, link.antecedent)))
+            anaphor = self.extent_of.get(link.anaphor)
+            antecedent = link.antecedent and self.extent_of.get(link.antecedent)
             if link.antecedent is None and link.antecedent_span is not None:
                 antecedent = self.grid.extent(self.fragments([link.antecedent_span]))
             if anaphor and (antecedent or link.context_entity is not None):
@@ -210,7 +211,7 @@ def to_standoff(document: Document, unsafe: str, losses: Losses | None) -> Stand
         return ids[extent, is_mention]
 
     own = {
-        id(m): region(extent, True, MENTION if m.status is None else label_of(m.status, unsafe))
+        m: region(extent, True, MENTION if m.status is None else label_of(m.status, unsafe))
         for extent, m in shown.mentions.items()
     }
     for (anaphor, antecedent, is_mention), links in shown.links.items():
@@ -221,10 +222,10 @@ def to_standoff(document: Document, unsafe: str, losses: Losses | None) -> Stand
             marked.arrows.append(Arrow(*ends, label, links[0].score))
     for split in document.split_antecedents or ():
         for part in split.antecedents:
-            if id(split.anaphor) in own and id(part) in own:
-                marked.arrows.append(Arrow(own[id(split.anaphor)], own[id(part)], SPLIT))
+            if split.anaphor in own and part in own:
+                marked.arrows.append(Arrow(own[split.anaphor], own[part], SPLIT))
     for cluster in document.clusters:
-        chain = pairwise(own[id(m)] for m in cluster if id(m) in own)
+        chain = pairwise(own[m] for m in cluster if m in own)
         marked.arrows += [Arrow(later, earlier, COREFERENCE) for earlier, later in chain]
     if losses and len(own) < len(document.mentions or ()):
         losses.note(document, "mentions that have no word of their own, or their links")

@@ -19,6 +19,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import write_whole
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
+from bridging_plugin.formats.folders import MANIFEST
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.formats.registry import describe
 from bridging_plugin.resolver import batches
@@ -26,7 +27,6 @@ from bridging_plugin.resolver import batches
 BATCHES_PER_SHARD = 8
 
 # Hidden, so that the folder can be read as a corpus.
-_MANIFEST = ".manifest.json"
 _LOCK = ".lock"
 
 
@@ -79,7 +79,7 @@ class ShardFolder:
                 f"{self._path}: cannot make this folder for the shards: {error.strerror}"
             ) from None
         names = {file.name for file in self._path.iterdir()}
-        if _MANIFEST not in names and any(not name.startswith(".") for name in names):
+        if MANIFEST not in names and any(not name.startswith(".") for name in names):
             raise BridgingError(f"{self._path} holds other files: give -o a new or empty folder")
         try:
             lock = FileLock(self._path / _LOCK).acquire(blocking=False)
@@ -114,7 +114,7 @@ class ShardFolder:
         if files:
             raise self._refusal(f"other inputs (these end before {min(files).name})")
         manifest = {"settings": self._settings, "shards": digests}
-        write_whole(self._path / _MANIFEST, json.dumps(manifest, indent=1).encode())
+        write_whole(self._path / MANIFEST, json.dumps(manifest, indent=1).encode())
 
     def write(self, shard: Shard, *, provisional: bool = False) -> None:
         """A `provisional` shard can be read like any other, but the next run makes it again."""
@@ -135,10 +135,10 @@ class ShardFolder:
 
     def _earlier_digests(self) -> list[str]:
         try:
-            manifest = json.loads((self._path / _MANIFEST).read_bytes())
+            manifest = json.loads((self._path / MANIFEST).read_bytes())
             settings, digests = dict(manifest["settings"]), list(manifest["shards"])
         except (ValueError, KeyError, TypeError):
-            raise self._refusal(f"an unknown run ({_MANIFEST} is damaged)") from None
+            raise self._refusal(f"an unknown run ({MANIFEST} is damaged)") from None
         if changed := [key for key, value in self._settings.items() if settings.get(key) != value]:
             raise self._refusal(f"other settings ({', '.join(changed)})")
         return digests
