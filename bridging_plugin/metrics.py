@@ -19,16 +19,16 @@ _PARTS = ("precision", "recall", "f1")
 class LayerMetric(Metric):
     """Called with a gold and a predicted document. A layer that either lacks gives no figures."""
 
-    layer: str
+    layers: tuple[str, ...]
+    prefix = ""
 
     def __init__(self) -> None:
         self._counts: Counts = Counter()
 
     def __call__(self, gold: Document, predicted: Document) -> None:
-        self.count(Matching(gold, predicted, ScoreSettings()))
-
-    def count(self, matching: Matching) -> None:
-        self._counts.update(count_layer(matching, self.layer))
+        matching = Matching(gold, predicted, ScoreSettings())
+        for layer in self.layers:
+            self._counts.update(count_layer(matching, layer))
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         """With `reset`, distributed workers pool their counts, so all of them must call it."""
@@ -40,7 +40,7 @@ class LayerMetric(Metric):
                 torch.distributed.all_gather_object(of_workers, counts)
                 counts = pool(of_workers)
         summary = summarize(counts)
-        scores = {name: summary[name] for name, layer in MEASURES.items() if layer == self.layer}
+        scores = {name: summary[name] for name, layer in MEASURES.items() if layer in self.layers}
         scores |= {f"is_{label}": row for label, row in (summary["status"] or {}).items()}
         figures: dict[str, float] = {}
         for name, score in scores.items():
@@ -48,7 +48,7 @@ class LayerMetric(Metric):
                 figures |= {f"{name}_{part}": float(score[part]) for part in _PARTS}
             elif score is not None:
                 figures[name] = float(score)
-        return figures
+        return {self.prefix + name: value for name, value in figures.items()}
 
     def reset(self) -> None:
         self._counts = Counter()
@@ -58,45 +58,32 @@ class LayerMetric(Metric):
 class BridgingMetric(LayerMetric):
     """Recognition and resolution."""
 
-    layer = "bridging"
+    layers = ("bridging",)
 
 
 @Metric.register("information_status")
 class StatusMetric(LayerMetric):
     """Accuracy, and precision, recall and F per class."""
 
-    layer = "status"
+    layers = ("status",)
 
 
 @Metric.register("mentions")
 class MentionMetric(LayerMetric):
-    layer = "mentions"
+    layers = ("mentions",)
 
 
 @Metric.register("coreference")
 class CoreferenceMetric(LayerMetric):
     """MUC, B-cubed, CEAF-e, their mean (the CoNLL score) and anaphor recognition."""
 
-    layer = "coreference"
+    layers = ("coreference",)
 
 
-class AllLayers:
+class AllLayers(LayerMetric):
     """Several metrics as one, with a prefix on their figures' names."""
 
     def __init__(self, prefix: str = "", mentions: bool = False) -> None:
-        self._prefix = prefix
-        self._metrics = [BridgingMetric(), StatusMetric(), CoreferenceMetric()]
-        if mentions:
-            self._metrics.append(MentionMetric())
-
-    def __call__(self, gold: Document, predicted: Document) -> None:
-        matching = Matching(gold, predicted, ScoreSettings())
-        for metric in self._metrics:
-            metric.count(matching)
-
-    def get_metric(self, reset: bool) -> dict[str, float]:
-        return {
-            self._prefix + name: value
-            for metric in self._metrics
-            for name, value in metric.get_metric(reset).items()
-        }
+        super().__init__()
+        self.prefix = prefix
+        self.layers = ("bridging", "status", "coreference") + ("mentions",) * mentions

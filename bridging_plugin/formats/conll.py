@@ -153,19 +153,19 @@ def _cells(line: str) -> list[str]:
     return [*cells, ""] if len(cells) == 12 and cells[11] == cells[10] == "_" else cells
 
 
-def build_document(table: Table, *, word: int = 3, coreference: int = -1) -> Document:
+def build_document(table: Table, coreference: int = -1) -> Document:
     """Interpret the columns. Tag, parse, lemma, speaker and named entity follow the word's column.
 
-    Columns that a row is too short to have before its coreference column are unannotated.
+    `coreference` counts from the row's end. Columns that a row is too short to have before it are
+    unannotated.
     """
-    widths = [len(row) for row in table.rows] or [word + 2]
+    widths = [len(row) for row in table.rows] or [5]
     if max(widths) == 2:  # Some of the reference scorer's files give a name, and no words.
         masked = [[MASK] * len(sentence) for sentence in table.sentences]
-        mentions = read_mentions(table, -1)
+        mentions = _mentions(table, -1)
         return Document(table.id, masked, mentions=mentions, place=table.record.place())
-    if widths[0] == max(widths) == 3:
-        word = 1
-    before_coreference = min(widths) + coreference if coreference < 0 else coreference
+    word = 1 if widths[0] == max(widths) == 3 else 3
+    before_coreference = min(widths) + coreference
     if before_coreference <= word:
         cause = f"{min(widths)} columns are too few for a word and its coreference"
         raise table.record.error(cause, table.lines[widths.index(min(widths))])
@@ -185,7 +185,7 @@ def build_document(table: Table, *, word: int = 3, coreference: int = -1) -> Doc
     return Document(
         table.id,
         per_sentence(table.column(word)) or [],
-        mentions=read_mentions(table, coreference),
+        mentions=_mentions(table, coreference),
         tags=per_sentence(tags),
         parses=None if bits is None else _parses(table, word),
         speakers=per_sentence(layer(6)),
@@ -194,7 +194,7 @@ def build_document(table: Table, *, word: int = 3, coreference: int = -1) -> Doc
     )
 
 
-def read_mentions(table: Table, column: int) -> list[Mention]:
+def _mentions(table: Table, column: int) -> list[Mention]:
     """The bracketed mentions in text order. A repeated span is kept once, with a warning."""
     brackets = Brackets[Mention](table.record, "a mention of entity")
     opened = []
