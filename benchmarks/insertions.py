@@ -9,9 +9,9 @@ own, or that of one of the anaphor's antecedents. It does so if its name is take
 mention of that entity ("by source"), or is, but for an article, the name of such a mention.
 A mention stands for the gold one with the same span, or else with the same head.
 
-Coverage is the share of the gold
-third-person pronouns (reflexives too) or gold anaphors that get an insertion, right or wrong, and
-recall the share that get a right one. The wording around the name is not judged.
+Coverage is the share of the gold third-person pronouns (reflexives too) or gold anaphors that get
+an insertion, right or wrong, and recall the share that get a right one. The wording around the name
+is not judged.
 """
 
 import argparse
@@ -56,13 +56,13 @@ class Judge:
         self.wanted = answers(gold)
         matching = Matching(gold, predicted, ScoreSettings(match="head"))
         pairs = zip(original.mentions, predicted.mentions, strict=True)
-        self._in_gold = {id(own): matching.in_gold(moved.extent) for own, moved in pairs}
+        self._in_gold = {own: matching.in_gold(moved.extent) for own, moved in pairs}
         self._names, self._gold_names = Names(original), Names(gold)
 
     def outcome(self, kind: str, mention: Mention, source: Mention | None, score: float) -> Outcome:
-        entities = self.wanted[kind].get(self._in_gold[id(mention)], [])
+        entities = self.wanted[kind].get(self._in_gold[mention], [])
         mentions = [mention for entity in entities for mention in entity]
-        by_source = any(mention.extent == self._in_gold.get(id(source)) for mention in mentions)
+        by_source = any(mention.extent == self._in_gold.get(source) for mention in mentions)
         name = source and bare(self._names.of_mention(source))
         right = by_source or any(bare(self._gold_names.of_mention(m)) == name for m in mentions)
         return Outcome(score, bool(entities), right, by_source)
@@ -78,12 +78,11 @@ def report(kind: str, outcomes: list[Outcome], total: int, grid: list[float]) ->
     for threshold in sorted({*grid, DEFAULTS[kind]}):
         if made := [outcome for outcome in outcomes if outcome.score >= threshold]:
             right, covered = sum(o.right for o in made), sum(o.on_gold for o in made)
+            mark = "  the default" * (threshold == DEFAULTS[kind])
             print(
                 f"{threshold:9.2f}  {len(made):10,}  {right / len(made):9.1%}  "
                 f"{sum(o.by_source for o in made) / len(made):9.1%}  "
-                f"{covered / total:8.1%}  {right / total:6.1%}"
-                + "  the default"
-                * (threshold == DEFAULTS[kind])
+                f"{covered / total:8.1%}  {right / total:6.1%}{mark}"
             )
 
 

@@ -2,30 +2,34 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from bridging_plugin.answers.names import Kind, Name, Names, plain_words
-from bridging_plugin.answers.phrases import core_end, is_clause
-from bridging_plugin.answers.referents import Referent, Referents, entity_type
-from bridging_plugin.answers.wording import capitalized, definite, possessive, relation
+from bridging_plugin.answers.names import (
+    Kind,
+    Name,
+    Names,
+    Referent,
+    Referents,
+    entity_type,
+    plain_words,
+)
+from bridging_plugin.answers.phrases import core_end, is_clause, is_plural
 from bridging_plugin.core.document import BridgingLink, Document, Insertion, Mention
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.text import lexicon as lexicon
-from bridging_plugin.text.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+from bridging_plugin.text import lexicon
+from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 from bridging_plugin.text.outline import headings, paragraphs
 
 # From `benchmarks/insertions.py`.
 PRONOUN_THRESHOLD = 0.7
 LINK_THRESHOLD = 0.5
 
-_THE_PRESENT = lexicon.listed("today now tonight")
-_IDIOMS = lexicon.listed("home work school bed town")  # "She went home."
 _CLOSING = re.compile(r"([*_~]+|\](\([^()]*\)|\[[^\[\]]*\])?|</\w+>)+")
-_OWNERS = lexicon.listed("his hers its their theirs")
 _CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'s": None, "'d": None}
+_TIMES = lexicon.TIMES | lexicon.WEEKDAYS | lexicon.AFTER | lexicon.BEFORE | {"ago", "now"}
 _AFTER_OBJECTS = POSTMODIFIER_OPENERS | lexicon.CONJUNCTIONS | lexicon.DETERMINERS
 
 
@@ -35,15 +39,6 @@ def apply(text: str, insertions: Iterable[Insertion]) -> str:
         pieces += [text[done : insertion.start_char], insertion.text]
         done = insertion.end_char
     return "".join([*pieces, text[done:]])
-
-
-def _apart(insertions: list[Insertion]) -> Iterator[Insertion]:
-    """Without any that lies inside a replaced pronoun and its contraction."""
-    done = 0
-    for insertion in insertions:
-        if insertion.start_char >= done:
-            done = insertion.end_char
-            yield insertion
 
 
 def _threshold(given: float | None, default: float) -> float:
@@ -77,7 +72,11 @@ class Writer:
         found += self._for_links() if bridging else ()
         # Where two mentions end together, the inner one is explained first.
         found.sort(key=lambda own: (own.start_char, own.end_char, -own.mention.start))
-        return list(_apart(found))
+        kept: list[Insertion] = []
+        for own in found:  # None may lie inside a replaced pronoun and its contraction.
+            if not kept or own.start_char >= kept[-1].end_char:
+                kept.append(own)
+        return kept
 
     def _for_pronouns(self) -> Iterator[Insertion]:
         for mention in self._words.values():
@@ -89,12 +88,12 @@ class Writer:
 
     def _for_links(self) -> Iterator[Insertion]:
         """An anaphor with several antecedents gets the likeliest, or else the first."""
-        best: dict[int, Insertion] = {}
+        best: dict[Mention, Insertion] = {}
         links = self._document.bridging or []
         for link in chain(links, *map(self._repeated, links)):
             if (new := self._for_link(link)) and new.score >= self._link_threshold:
-                old = best.setdefault(id(link.anaphor), new)
-                best[id(link.anaphor)] = new if new.score > old.score else old
+                old = best.setdefault(link.anaphor, new)
+                best[link.anaphor] = new if new.score > old.score else old
         return iter(best.values())
 
     def _repeated(self, link: BridgingLink) -> Iterator[BridgingLink]:
@@ -128,7 +127,7 @@ class Writer:
     def _for_pronoun(self, mention: Mention, name: Name, score: float) -> Insertion:
         text, end = self._spelt_out(name), mention.end_char
         if self._is_owner(mention):
-            text = possessive(text, name.plural, self._apostrophe)
+            text = _possessive(text, name.plural, self._apostrophe)
         following = self._token(mention.end).replace("’", "'")
         joined = following in _CONTRACTIONS and self._document.offsets[mention.end][0] == end
         if not self._replace:
@@ -136,7 +135,7 @@ class Writer:
             return Insertion(end, end, f" [{text}]", "pronoun", score, mention, name.mention)
         if joined and (verb := _CONTRACTIONS[following]):
             text, end = text + verb, self._document.offsets[mention.end][1]
-        text = text if mention.text.islower() else capitalized(text)
+        text = text if mention.text.islower() else _capitalized(text)
         return Insertion(mention.start_char, end, text, "pronoun", score, mention, name.mention)
 
     def _for_link(self, link: BridgingLink) -> Insertion | None:
@@ -144,7 +143,7 @@ class Writer:
         referent = self._antecedent(link)
         if referent is None or is_clause(words) or self._is_modifier(anaphor):
             return None
-        if anaphor.text.lower() in _IDIOMS:
+        if anaphor.text.lower() in lexicon.BARE_PLACES:
             return None
         name, core = referent.name, words[: core_end(words)]
         if words[len(core) :] in (["earlier"], ["later"]):
@@ -153,7 +152,7 @@ class Writer:
         said = {word.lower() for word in words} | lexicon.DETERMINERS
         if said.issuperset(text.lower().split()):  # "another boat [besides the boat]"
             return None
-        last, joint = anaphor.start + len(core) - 1, relation(core, link.types, name)
+        last, joint = anaphor.start + len(core) - 1, _relation(core, link.types, name)
         if joint == "besides" and name.text.lower().startswith("some "):
             text = text.replace("the ", "some ", 1)
         rest = [word.lower() for word in words[len(core) :]]
@@ -172,7 +171,7 @@ class Writer:
             name = self._names.of_antecedent(link)
             return Referent(name, score) if name.kind <= Kind.COMMON else None
         referent = self._referents.of(link.antecedent)
-        if referent is None or referent.name.text.lower() in _THE_PRESENT:
+        if referent is None or referent.name.text.lower() in lexicon.THE_PRESENT:
             return None
         if link.antecedent.start <= link.anaphor.start < link.antecedent.end:
             return None  # "CalMac, which runs the route"
@@ -192,20 +191,20 @@ class Writer:
 
     def _spelt_out(self, name: Name) -> str:
         """A name that leans on a pronoun of its own, as *her boat* does, becomes *Ana's boat*."""
-        text = definite(name)
+        text = _definite(name)
         first, _, rest = text.partition(" ")
-        if name.mention is None or not rest or first not in _OWNERS | {"her"}:
+        if name.mention is None or not rest or first not in lexicon.OWNERS | {"her"}:
             return text
         owner = self._words.get(name.mention.start)
         if owner is None or not (referent := self._referent(owner)):
             return text
         own = referent.name
-        return f"{possessive(definite(own), own.plural, self._apostrophe)} {rest}"
+        return f"{_possessive(_definite(own), own.plural, self._apostrophe)} {rest}"
 
     def _is_owner(self, pronoun: Mention) -> bool:
         """*Her* is possessive where it opens a longer mention, but for one like *her and Ben*."""
         if pronoun.text.lower() != "her":
-            return pronoun.text.lower() in _OWNERS
+            return pronoun.text.lower() in lexicon.OWNERS
         following = self._token(pronoun.end)
         is_word = following[:1].isalnum() and following not in _AFTER_OBJECTS
         return is_word and pronoun.start in self._openings
@@ -243,3 +242,69 @@ class Writer:
             if not is_clause(words := plain_words(self._document, mention)):
                 inside.update(range(mention.start + 1, mention.start + core_end(words)))
         return inside
+
+
+def _definite(name: Name) -> str:
+    """The name as a later mention would have it, inside a sentence: *A boat* gives *the boat*."""
+    first, space, rest = name.text.partition(" ")
+    lowered, second = first.lower(), rest.partition(" ")[0]
+    if rest and second not in lexicon.INDEFINITE_AMOUNTS:
+        if lowered in ("a", "an", "some") and (name.opens_sentence or first == lowered):
+            return f"the {rest}"
+        if lowered == "another" and name.kind is Kind.COMMON:
+            return f"the other {rest}"
+    if name.mention is None and name.kind is Kind.COMMON and lowered not in lexicon.DETERMINERS:
+        return f"the {name.text}"  # A context such as "kettle".
+    return (lowered if name.opens_sentence else first) + space + rest
+
+
+def _possessive(text: str, plural: bool, apostrophe: str) -> str:
+    return text + apostrophe + "s" * (not (plural and text.endswith("s")))
+
+
+def _capitalized(text: str) -> str:
+    """A name such as *iPhone* stays as it is."""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+def _relation(anaphor: Sequence[str], types: Sequence[str], antecedent: Name) -> str:
+    """What joins an anaphor to its antecedent's name. `anaphor` has its words up to its noun.
+
+    The anaphor's own words come before the link's types, which a model often has wrong and
+    many corpora lack.
+    """
+    words = [word.lower() for word in anaphor]
+    has, noun = set(words), words[-1]
+    main = types[0] if types else "entity-associative"
+    if noun in _TIMES or main in ("comparison-time", "set-span-interval"):
+        if has & lexicon.AFTER:
+            return "than" if noun == "later" else "after"
+        if has & lexicon.BEFORE:
+            return "than" if noun == "earlier" else "before"
+        if has & lexicon.FROM_NOW or main == "comparison-time":
+            return "relative to"
+    if (
+        noun in lexicon.PORTIONS
+        and antecedent.plural
+        and not has & lexicon.OTHER
+        and words[0] not in ("a", "an")
+    ):
+        return "of"
+    if has & lexicon.OTHER or (has & lexicon.FURTHER and noun not in lexicon.PORTIONS):
+        return "besides"
+    if has & {"first", "last"} and noun not in ("one", "ones", antecedent.noun.lower()):
+        return "of"  # "the first line", after a file
+    if main == "comparison-sense":
+        return "of the same kind as"
+    if main.startswith("compar") or (has & lexicon.COMPARING and noun not in lexicon.PORTIONS):
+        return "compared with"
+    if noun in lexicon.PORTIONS:
+        return "of"
+    if main in ("set-member", "set-subset"):
+        if antecedent.plural:
+            return "among"
+        return "related to" if is_plural(noun) else "of"
+    if main == "entity-resultative":
+        return "from"
+    is_proper = anaphor[-1].istitle() and len(anaphor) > 1
+    return "related to" if main == "other" or is_proper else "of"

@@ -1,4 +1,4 @@
-"""A short name for each entity, taken from its best mention."""
+"""A short name for each entity, taken from its best mention, and how far it can be trusted."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -7,31 +7,22 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from bridging_plugin.answers.phrases import (
-    LONGEST_CORE,
-    core_end,
-    guess_head,
-    is_clause,
-    is_plural,
-)
+from bridging_plugin.answers.phrases import LONGEST_CORE, core_end, guess_head, is_clause, is_plural
 from bridging_plugin.core.document import BridgingLink, Document, Entity, Mention
-from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text import lexicon
 from bridging_plugin.text.heads import find_head
-from bridging_plugin.text.lexicon import PRONOUNS
-from bridging_plugin.text.speakers import FIRST_PERSON, Turn, turns
+from bridging_plugin.text.lexicon import FIRST_PERSON, GENDERS, PRONOUNS
+from bridging_plugin.text.outline import Turn, turns
 from bridging_plugin.text.spelling import plain_word
 
 SHORT = 7
 """A name of no more tokens than this may keep an *of*-phrase. A longer clause is cut here."""
+NEARLY_AS_SURE = 0.8
+"""The entity's name is preferred while its score is this share of the nearest name's."""
 
+_PROBABLE = 0.5
 _QUOTES = frozenset('"“”')
 _CLOSERS = {'"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "[": "]"}
-_VAGUE = (
-    PRONOUNS
-    | lexicon.INDEFINITES
-    | lexicon.QUANTIFIERS
-    | lexicon.listed("ones other thing things stuff")
-)
 _NAMED_TYPES = ("person", "place", "organization")
 
 
@@ -73,17 +64,17 @@ class Names:
         self._document = document
         self._given = document.context.names if document.context else {}
         self.clusters = document.clusters
-        self._cluster_of = {id(m): cluster for cluster in self.clusters for m in cluster}
-        self._best: dict[int, Name] = {}
+        self._cluster_of = {m: cluster for cluster in self.clusters for m in cluster}
+        self._best: dict[Mention, Name] = {}
 
     def cluster(self, mention: Mention) -> list[Mention]:
-        return self._cluster_of[id(mention)]
+        return self._cluster_of[mention]
 
     def of_entity(self, mention: Mention) -> Name:
         cluster = self.cluster(mention)
-        if id(cluster) not in self._best:
-            self._best[id(cluster)] = self._choose(cluster)
-        return self._best[id(cluster)]
+        if cluster[0] not in self._best:
+            self._best[cluster[0]] = self._choose(cluster)
+        return self._best[cluster[0]]
 
     def of_antecedent(self, link: BridgingLink) -> Name:
         if link.antecedent is not None:
@@ -94,7 +85,7 @@ class Names:
         return Name(text, Kind.CLAUSE, text, False)
 
     def certainty(self, mention: Mention) -> float:
-        """The chance that a mention corefers with the first of its entity."""
+        """The probability that a mention corefers with the first of its entity."""
         is_first = self.cluster(mention)[0] is mention and mention.entity not in self._given
         return 1.0 if is_first or mention.coreference_score is None else mention.coreference_score
 
@@ -116,17 +107,14 @@ class Names:
         in_name = noun.isupper() or (core > 1 and noun.istitle())  # "Nova One"
         if core == 1 and noun.lower() in PRONOUNS and noun not in ("US", "IT", "WHO"):
             kind = Kind.PRONOUN
-        elif noun.lower() in _VAGUE and not in_name and "of" not in words:
+        elif noun.lower() in lexicon.VAGUE and not in_name and "of" not in words:
             kind = Kind.VAGUE
         elif not words[head].islower() and words[head][:1].isalpha() and (head or not opens):
             kind = Kind.PROPER
         else:
             kind = Kind.COMMON
         plural = "and" in words[head:core] or is_plural(words[head])
-        if noun.lower() in lexicon.MEASURES and noun.lower() not in (
-            "one",
-            "each",
-        ):  # "a lot of boats"
+        if noun.lower() in lexicon.MEASURES - {"one", "each"}:  # "a lot of boats"
             plural |= is_plural(words[last])
         return Name(one_line(text), kind, noun, plural, mention, opens)
 
@@ -137,7 +125,7 @@ class Names:
 
         def rank(name: Name) -> tuple[bool, bool, Kind]:
             assert name.mention is not None
-            return name.kind > Kind.CLAUSE, self.certainty(name.mention) < 0.5, name.kind
+            return name.kind > Kind.CLAUSE, self.certainty(name.mention) < _PROBABLE, name.kind
 
         best = min(map(self.of_mention, cluster), key=rank)
         if best.kind is Kind.PRONOUN:
@@ -184,13 +172,96 @@ class Names:
         """A label that comes once and is no person is a heading, such as "Pros:"."""
         found, mentions = turns(self._document), self._document.mentions or ()
         counts = Counter(turn.speaker for turn in found)
-        people = {(m.start, m.end) for m in mentions if m.attributes.get("entity_type") == "person"}
+        people = {(m.start, m.end) for m in mentions if entity_type(m) == "person"}
         return [
             turn
             if turn.label is None or turn.label in people or counts[turn.speaker] > 1
             else Turn(turn.start, None)
             for turn in found
         ]
+
+
+class Referent(NamedTuple):
+    name: Name
+    score: float
+
+
+class Referents:
+    """Which name to write for a mention.
+
+    A long chain of mentions often joins two entities by one weak step. So the name of the whole
+    entity is used only where the way to it is sure. Otherwise the nearest noun gives the name.
+    """
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._nearest: dict[Mention, Name] = {}
+        """For each mention, the last of its entity, up to and with itself, that has a noun."""
+        self._genders: dict[Mention, Counter[object]] = {}
+        for cluster in names.clusters:
+            nearest = None
+            for mention in cluster:
+                own = names.of_mention(mention)
+                if nearest := own if own.kind <= Kind.COMMON else nearest:
+                    self._nearest[mention] = nearest
+            self._genders[cluster[0]] = Counter(GENDERS.get(m.text.lower()) for m in cluster)
+
+    def of(self, mention: Mention) -> Referent | None:
+        """`None` if its entity has no noun for a name, or none that agrees with a pronoun."""
+        if mention.reviewed_by is not None and mention.coreference_score is not None:
+            name = self.name_for(mention, mention)
+            return name and Referent(name, mention.coreference_score)
+        whole, nearest = self._names.of_entity(mention), self._nearest.get(mention)
+        certainty = self._names.certainty(mention)
+        options = [Referent(whole, certainty * self._certainty(whole))]
+        if nearest is not None:
+            # Both certainties are of reaching the entity's start; their ratio is of this stretch.
+            base = self._certainty(nearest)
+            local = 1.0 if certainty >= base else certainty / base
+            if nearest.noun.casefold() in whole.text.casefold().split():
+                options = [Referent(whole, local)]
+            options.append(Referent(nearest, local))
+        options = [own for own in options if self._fits(mention, own.name)]
+        best = max((option.score for option in options), default=0.0)
+        return next((own for own in options if own.score >= NEARLY_AS_SURE * best), None)
+
+    def name_for(self, pronoun: Mention, mention: Mention) -> Name | None:
+        """The name for a pronoun that is known to refer to what was last called `mention`."""
+        names = [self._names.of_entity(mention)]
+        if (nearest := self._nearest.get(mention)) is not None:
+            referent = (
+                nearest.mention and not nearest.mention.reviewed_by and self.of(nearest.mention)
+            )
+            names = [referent.name if referent else nearest, nearest, *names]
+        return next((name for name in names if agrees(pronoun, name)), None)
+
+    def _certainty(self, name: Name) -> float:
+        return 1.0 if name.mention is None else self._names.certainty(name.mention)
+
+    def _fits(self, mention: Mention, name: Name) -> bool:
+        """Whether it agrees, and a *he* or *she* is what the entity is usually called."""
+        gender = GENDERS.get(mention.text.lower())
+        counts = self._genders[self._names.cluster(mention)[0]]
+        is_usual = counts[gender] == max(counts[lexicon.HE], counts[lexicon.SHE])
+        return agrees(mention, name) and (is_usual or gender not in (lexicon.HE, lexicon.SHE))
+
+
+def agrees(mention: Mention, name: Name) -> bool:
+    """Whether it is a name at all, and agrees with a pronoun in number and animacy."""
+    gender = GENDERS.get(mention.text.lower())
+    if name.kind > Kind.COMMON or gender is None:
+        return name.kind <= Kind.COMMON
+    type = entity_type(name.mention)
+    if gender is lexicon.THEY:
+        return name.plural or name.kind is Kind.COMMON or type in (None, "organization")
+    if name.plural and name.kind is Kind.COMMON:
+        return False
+    return type != "person" if gender is lexicon.IT else type in (None, "person", "animal")
+
+
+def entity_type(mention: Mention | None) -> str | None:
+    type = None if mention is None else mention.attributes.get("entity_type")
+    return type if isinstance(type, str) else None
 
 
 def plain_words(document: Document, mention: Mention) -> list[str]:

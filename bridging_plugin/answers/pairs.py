@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bridging_plugin.answers.names import Kind, Name, Names, one_line
+from bridging_plugin.answers.phrases import is_phrase
 from bridging_plugin.core.document import BridgingLink, Document
-from bridging_plugin.text import lexicon as lexicon
-from bridging_plugin.text.lexicon import is_phrase
+from bridging_plugin.text import lexicon
 
 EXAMPLE_TOKENS = 6
 """On either side of the anaphor, and at either end of a long one, at most."""
 
 # With no other name, as in "Love it!", these count for the context.
 _THE_THING = lexicon.IT | {"this"}
-_BLAND = lexicon.listed("control level life quality rate service size speed system time type")
 
 
 class Example(NamedTuple):
@@ -84,7 +83,7 @@ class Pairs:
 def _noun(name: Name) -> str:
     """With the word before it where it says little alone, as in *battery life*."""
     noun, words = name.noun.lower(), name.text.lower().split()
-    if noun in _BLAND and noun in words[1:]:
+    if noun in lexicon.BLAND_NOUNS and noun in words[1:]:
         before = words[words.index(noun, 1) - 1]
         if before.isalpha() and before not in lexicon.DETERMINERS | lexicon.ADJECTIVES:
             return f"{before} {noun}"
@@ -92,8 +91,8 @@ def _noun(name: Name) -> str:
 
 
 def _example(document: Document, link: BridgingLink) -> Example:
-    anaphor, starts, sentence = link.anaphor, document.sentence_starts, document.sentence_of_token
-    first, last = starts[sentence[anaphor.start]], starts[sentence[anaphor.end - 1] + 1]
+    anaphor = link.anaphor
+    first, last = document.sentence_span(anaphor.start, anaphor.end)
     start, end = max(first, anaphor.start - EXAMPLE_TOKENS), min(last, anaphor.end + EXAMPLE_TOKENS)
     pieces = ["… " * (start > first)]
     left_out = range(anaphor.start + EXAMPLE_TOKENS, anaphor.end - EXAMPLE_TOKENS)

@@ -8,8 +8,8 @@ the head. The rules were adjusted on GUM's training documents.
 import re
 from collections.abc import Sequence
 
-from bridging_plugin.text import lexicon as lexicon
-from bridging_plugin.text.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+from bridging_plugin.text import lexicon
+from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
 LONGEST_CORE = 24
 """No more of a phrase's tokens than these are looked at."""
@@ -19,14 +19,9 @@ _NUMBER = re.compile(r"\d[\d.,:/]*")
 _LABEL = re.compile(r"\d[\w.]*|[IVX]+|[A-Z]")
 _ROLE = re.compile(r"[a-z]{3,}(er|or|ist|cian|dent)|friend|wife|husband|son|brother")
 _DAY = re.compile(r"\d\d?(st|nd|rd|th)?")
-_CLOCK = lexicon.listed("am pm a.m. p.m.")
 _CURRENCIES = frozenset("$£€¥")
 _HYPHENS = frozenset("-‐‑")
 _FUNCTION_WORDS = lexicon.DETERMINERS | lexicon.ADVERBS | POSTMODIFIER_OPENERS
-_CLAUSE_OPENERS = lexicon.SUBJECTS | lexicon.AUXILIARIES | lexicon.listed("to that")
-_BEFORE_VERB = _CLAUSE_OPENERS | lexicon.ADVERBS | lexicon.listed("'s ’s and but gon na all there")
-_BEFORE_ARTICLES = lexicon.listed("all both half such")
-_OBJECTS = lexicon.ARTICLES | lexicon.POSSESSIVES | lexicon.listed("me him it us them this these")
 
 
 def guess_head(words: Sequence[str]) -> int:
@@ -47,7 +42,7 @@ def guess_head(words: Sequence[str]) -> int:
     head = end - 1
     if head and _is_label(words[head]) and _may_be_noun(lowered[head - 1]):  # "Room 4"
         head -= 1
-    elif head and lowered[head] in _CLOCK and _is_number(lowered[head - 1]):
+    elif head and lowered[head] in lexicon.CLOCK and _is_number(lowered[head - 1]):
         return head - 1
     return _first_name(words, head)
 
@@ -66,6 +61,11 @@ def is_clause(words: Sequence[str]) -> bool:
     return len(words) > 1 and _verb(words[:LONGEST_CORE]) is not None
 
 
+def is_phrase(context: str) -> bool:
+    """Whether the context names one thing, and is not made of sentences."""
+    return not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?"))
+
+
 def is_plural(noun: str) -> bool:
     noun = noun.lower()
     regular = noun.endswith("s") and not noun.endswith(("ss", "us", "is", "ics", "news"))
@@ -80,7 +80,7 @@ def _ends_core(words: Sequence[str], at: int, conjuncts: bool) -> bool:
         return False
     if before in lexicon.INDEFINITES or (at == 1 and before in lexicon.SUBJECTS):
         return True
-    if before in _BEFORE_ARTICLES and word in lexicon.DETERMINERS:
+    if before in lexicon.PREDETERMINERS and word in lexicon.DETERMINERS:
         return False
     if word in lexicon.CONJUNCTIONS or word == ",":
         if _is_modifier(words[at - 1]) and (
@@ -106,7 +106,9 @@ def _ends_core(words: Sequence[str], at: int, conjuncts: bool) -> bool:
         return True
     if _is_participle(word):
         is_passive = not word.endswith("ing")
-        goes_on = after in _FUNCTION_WORDS or after in _OBJECTS or after in lexicon.TRAILERS
+        goes_on = (
+            after in _FUNCTION_WORDS or after in lexicon.OBJECT_OPENERS or after in lexicon.TRAILERS
+        )
         return is_plural(before) or (after != "of" and goes_on) or (is_passive and not after)
     return word.endswith("ly") and (_is_participle(after) or is_plural(before))
 
@@ -118,12 +120,14 @@ def _verb(words: Sequence[str]) -> int | None:
     has_subject = first in lexicon.SUBJECTS and words[0] != "IT"
     if has_subject and (second in ("guys", "all", "both", ",", "and", "or", "/", "-", "who")):
         return None
-    opens = first in _CLAUSE_OPENERS and words[0] not in ("May", "Will", "IT")
-    if opens and (first != "that" or second in _BEFORE_VERB | lexicon.DETERMINERS):
-        skipped = _BEFORE_VERB | lexicon.DETERMINERS
+    opens = first in lexicon.CLAUSE_OPENERS and words[0] not in ("May", "Will", "IT")
+    if opens and (first != "that" or second in lexicon.BEFORE_VERBS | lexicon.DETERMINERS):
+        skipped = lexicon.BEFORE_VERBS | lexicon.DETERMINERS
         return next((at for at, word in enumerate(lowered) if word not in skipped), len(words) - 1)
-    takes_object = second in _OBJECTS and _may_be_noun(first) and not _is_modifier(words[0])
-    return 0 if takes_object and first not in _BEFORE_ARTICLES else None
+    takes_object = (
+        second in lexicon.OBJECT_OPENERS and _may_be_noun(first) and not _is_modifier(words[0])
+    )
+    return 0 if takes_object and first not in lexicon.PREDETERMINERS else None
 
 
 def _first_name(words: Sequence[str], last: int) -> int:

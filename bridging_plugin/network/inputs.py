@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.core.document import Document, Mention
-from bridging_plugin.text.heads import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
 # An odd number, so that it has an inverse modulo 2**64.
 _HASH_BASE = 0x9E3779B97F4A7C15

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from bridging_plugin.answers.names import Name, Names
-from bridging_plugin.answers.referents import GENDERS, Referents, agrees
+from bridging_plugin.answers.names import Name, Names, Referents, agrees
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text.lexicon import GENDERS
 
 LETTERS = "ABCDEFGHIJ"
 NONE = "N"

@@ -9,14 +9,14 @@ from dataclasses import replace
 from enum import StrEnum
 from itertools import count
 
-from bridging_plugin.answers.names import Names
-from bridging_plugin.answers.referents import GENDERS, entity_type
+from bridging_plugin.answers.names import Names, entity_type
 from bridging_plugin.core.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
 from bridging_plugin.review.additions import Addition
 from bridging_plugin.review.answers import Answers, Choice, Failure
 from bridging_plugin.review.passage import Passage
 from bridging_plugin.review.questions import NONE, Question, Questions, Unasked
 from bridging_plugin.review.scores import THRESHOLD, addition_score, revised_scores
+from bridging_plugin.text.lexicon import GENDERS
 
 _Extent = tuple[Span, ...]
 _GONE = -math.inf  # No threshold keeps a link with this score, and `above` mends its status.

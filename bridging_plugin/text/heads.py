@@ -1,17 +1,7 @@
 """The head word of a mention, from the best evidence that the document has."""
 
 from bridging_plugin.core.document import Document, Mention
-
-POSSESSIVE_MARKERS = frozenset({"'s", "’s", "'", "’"})
-
-# Words after which the rest of a noun phrase only modifies its head: prepositions, relative
-# pronouns and opening punctuation.
-POSTMODIFIER_OPENERS = frozenset(
-    """about above across after against along among around as at before behind below between
-    beyond by during for from in including inside into like near of on onto outside over per since
-    than through throughout to toward towards under until upon versus via with within without
-    that when where which who whom whose why , ( : ; – —""".split()  # noqa: SIM905
-)
+from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
 
 def find_head(document: Document, mention: Mention) -> int:

@@ -5,27 +5,32 @@ def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+# Pronouns
+
 HE = listed("he him his himself")
 SHE = listed("she her hers herself")
 IT = listed("it its itself")
 THEY = listed("they them their theirs themselves themself")
 THIRD_PERSON = HE | SHE | IT | THEY
+GENDERS = {word: words for words in (HE, SHE, IT, THEY) for word in words}
+FIRST_PERSON = listed("i me my mine myself")
+SECOND_PERSON = listed("you your yours yourself")
 SUBJECTS = listed("i you he she it we they")
 POSSESSIVES = listed("my your his her its our their")
+OWNERS = listed("his hers its their theirs")  # *Her* may be an object too.
 DEMONSTRATIVES = listed("this that these those")
-PRONOUNS = (
-    THIRD_PERSON
-    | DEMONSTRATIVES
-    | listed(
-        """i me my mine myself you your yours yourself yourselves we us our ours ourselves 's ’s
-        'em ’em ya here there who whom whose which what"""
-    )
+PRONOUNS = (THIRD_PERSON | FIRST_PERSON | SECOND_PERSON | DEMONSTRATIVES) | listed(
+    "yourselves we us our ours ourselves 's ’s 'em ’em ya here there who whom whose which what"
 )
 INDEFINITES = listed(
     """someone somebody something somewhere anyone anybody anything anywhere everyone everybody
     everything everywhere nobody nothing nowhere"""
 )
+
+# Determiners and quantities
+
 ARTICLES = listed("a an the")
+PREDETERMINERS = listed("all both half such")
 DETERMINERS = ARTICLES | POSSESSIVES | DEMONSTRATIVES | listed("another any each every no some")
 NUMBERS = listed(
     """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty
@@ -39,6 +44,21 @@ MEASURES = QUANTIFIERS | listed(
     """amount bit bottle box bunch couple cup dozen dozens glass group hundreds kind kinds lot lots
     majority millions number pair part percent piece plenty rest series set sort thousands type
     types variety %"""
+)
+PORTIONS = QUANTIFIERS | listed("rest majority remainder first second third last")
+# After these, *a* and *some* cannot become *the*.
+INDEFINITE_AMOUNTS = listed("lot few little number couple bit of")
+
+# Other function words
+
+POSSESSIVE_MARKERS = listed("'s ’s ' ’")
+# Words after which the rest of a noun phrase only modifies its head: prepositions, relative
+# pronouns and opening punctuation.
+POSTMODIFIER_OPENERS = listed(
+    """about above across after against along among around as at before behind below between
+    beyond by during for from in including inside into like near of on onto outside over per since
+    than through throughout to toward towards under until upon versus via with within without
+    that when where which who whom whose why , ( : ; – —"""
 )
 CONJUNCTIONS = listed("and or but nor & /")
 AUXILIARIES = listed(
@@ -57,6 +77,16 @@ TRAILERS = listed(
     prior ready responsible similar so such there today together tomorrow up down what whether while
     willing yesterday because amongst beneath beside despite unlike v. vs. vs et [ -- … ... ?"""
 )
+CLAUSE_OPENERS = SUBJECTS | AUXILIARIES | listed("to that")
+BEFORE_VERBS = CLAUSE_OPENERS | ADVERBS | listed("'s ’s and but gon na all there")
+OBJECT_OPENERS = ARTICLES | POSSESSIVES | listed("me him it us them this these")
+
+# Nouns, verbs and adjectives
+
+VAGUE = PRONOUNS | INDEFINITES | QUANTIFIERS | listed("ones other thing things stuff")
+# Nouns that say little without the word before them, as in *battery life*.
+BLAND_NOUNS = listed("control level life quality rate service size speed system time type")
+BARE_PLACES = listed("home work school bed town")  # "She went home."
 IRREGULAR_PARTICIPLES = listed(
     """born bought brought built chosen done drawn driven found given grown held kept known left
     lost made meant paid put seen sent shown sold spent spoken taken taught thrown told worn
@@ -72,6 +102,12 @@ ADJECTIVES = listed(
     public real red rich right same second short simple small soft strong third true two warm white
     whole wide yellow young best better least less"""
 )
+OTHER = listed("other others another else")
+FURTHER = listed("additional further extra second third")
+COMPARING = listed("same similar different such better worse more less fewer")
+
+# Time
+
 MONTHS = listed(
     "january february march april may june july august september october november december"
 )
@@ -82,6 +118,14 @@ TIMES = listed(
     seconds spring summer time today tomorrow tonight week weekend weeks winter year years
     yesterday"""
 )
+CLOCK = listed("am pm a.m. p.m.")
+THE_PRESENT = listed("today now tonight")
+FROM_NOW = THE_PRESENT | listed("last this ago tomorrow yesterday past coming recent")
+AFTER = listed("next following later subsequent after afterwards")
+BEFORE = listed("previous preceding earlier prior before")
+
+# Names
+
 # Common nouns that end a name, and are its head: "Hudson Bay", but "Ana" in "Ana Hudson".
 ENDS_OF_NAMES = listed(
     """academy act age agency airport america area army association avenue award bank bay beach
@@ -102,8 +146,3 @@ OPENINGS_OF_NAMES = listed(
     professor prof. president king queen prince princess pope bishop mayor senator governor
     minister prime secretary general captain justice judge sir lord lady sheikh emperor"""
 )
-
-
-def is_phrase(context: str) -> bool:
-    """Whether the context names one thing, and is not made of sentences."""
-    return not context.rstrip().rstrip("\"'”’)").endswith((".", "!", "?"))

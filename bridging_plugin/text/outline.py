@@ -1,12 +1,16 @@
-"""A document's paragraphs and headings: Markdown's, or else short lines that stand alone."""
+"""A document's paragraphs, headings and turns of speech.
+
+Headings are Markdown's, or else short lines that stand alone. Turns come from the document's
+`speakers`, or else from labels like "Ana:" in its text.
+"""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import Document, Span
 
 _BREAK = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -18,6 +22,11 @@ _LONGEST = 80
 _LONGEST_ABOVE_TEXT = 45  # A longer line is likelier the first of a wrapped paragraph.
 _LONGEST_RUN = 2  # More short lines in a row are a list, a poem or an address.
 
+_UNNAMED = frozenset({"", "-", "_"})
+_LABEL_TOKENS = 4
+_LABEL = re.compile(r"[^\W\d_][\w.'’ -]*")
+_TIME = re.compile(r"\d\d?:\d\d(:\d\d)?|\]")
+
 
 class Heading(NamedTuple):
     start: int
@@ -26,6 +35,14 @@ class Heading(NamedTuple):
     level: int
     """From 1, the highest."""
     text: str
+
+
+class Turn(NamedTuple):
+    start: int
+    """It lasts until the next turn starts."""
+    speaker: str | None
+    label: Span | None = None
+    """The tokens that name the speaker, if the text does. They may as well be a heading."""
 
 
 class _Line(NamedTuple):
@@ -68,6 +85,16 @@ def paragraphs(document: Document, found: Sequence[Heading]) -> list[int]:
     starts = (start for start, count in breaks.items() if count >= least)
     edges = (edge for heading in found for edge in (heading.start, heading.end))
     return [*sorted({0, *starts, *edges}), len(document.tokens)]
+
+
+def turns(document: Document) -> list[Turn]:
+    if document.speakers is None:
+        return list(_labelled_turns(document))
+    found, start = [], 0
+    for name, run in groupby(chain.from_iterable(document.speakers)):
+        found.append(Turn(start, None if name.strip() in _UNNAMED else name))
+        start += sum(1 for _ in run)
+    return found
 
 
 def _lines(document: Document) -> Iterator[_Line]:
@@ -113,3 +140,15 @@ def _plain(document: Document, lines: list[_Line]) -> Iterator[Heading]:
 
 def _heading(document: Document, start: int, end: int, level: int) -> Heading:
     return Heading(start, end, level, document.text_of(start, end))
+
+
+def _labelled_turns(document: Document) -> Iterator[Turn]:
+    """A label is a few words and a colon, at the start of a line or sentence, or after a time."""
+    tokens, sentence_starts = document.tokens, set(document.sentence_starts)
+    for colon in (index for index, token in enumerate(tokens) if token == ":"):
+        for start in range(colon - 1, max(-1, colon - 1 - _LABEL_TOKENS), -1):
+            gap = document.text[document.offsets[start - 1][1] : document.offsets[start][0]]
+            if start in sentence_starts or "\n" in gap or _TIME.fullmatch(tokens[start - 1]):
+                if _LABEL.fullmatch(name := document.text_of(start, colon)):
+                    yield Turn(start, name, (start, colon))
+                break

@@ -11,8 +11,9 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.text.heads import POSSESSIVE_MARKERS, surface_head
-from bridging_plugin.text.speakers import FIRST_PERSON, SECOND_PERSON, turns
+from bridging_plugin.text.heads import surface_head
+from bridging_plugin.text.lexicon import FIRST_PERSON, POSSESSIVE_MARKERS, SECOND_PERSON
+from bridging_plugin.text.outline import turns
 
 # The words of a group tell two things apart. A slash joins words that mean the same.
 _CONTRASTS = (

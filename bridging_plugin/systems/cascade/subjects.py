@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.text import lexicon as lexicon
-from bridging_plugin.text.heads import POSTMODIFIER_OPENERS, surface_head
+from bridging_plugin.text.heads import surface_head
+from bridging_plugin.text.lexicon import POSTMODIFIER_OPENERS
 from bridging_plugin.text.outline import Heading, paragraphs, title
 
 # In tokens.
