@@ -20,13 +20,12 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.annotator import build
 from bridging_plugin.network.archive import read_archive
-from bridging_plugin.network.inputs import in_text_order
 from bridging_plugin.resolver import Resolver, archive_path
 from bridging_plugin.scoring import ScoreSettings
 from bridging_plugin.scoring.counts import count_layer, pool
 from bridging_plugin.scoring.matching import Matching
 from bridging_plugin.scoring.measures import headline
-from bridging_plugin.systems.cascade.decoding import coreference_evidence
+from bridging_plugin.systems.cascade.network import coreference_evidence
 
 # Links below this are too many and too alike to say anything about the scores that users see.
 LOWEST_FITTED = 0.05
@@ -91,7 +90,7 @@ def fit_coreference(
     first, later = [], []
     for gold, own, rows in zip(golds, predicted, evidence, strict=True):
         judged = {id(mention): verdict for mention, *verdict in in_their_entities(gold, own)}
-        ordered = [judged[id(mention)] for mention in in_text_order(own.mentions or [])]
+        ordered = [judged[id(mention)] for mention in sorted(own.mentions or [])]
         is_first, right = np.array(ordered, dtype=bool).reshape(-1, 2).T
         first.append((rows[is_first][:, [0, 2]], right[is_first]))
         later.append((rows[~is_first, :3], right[~is_first]))

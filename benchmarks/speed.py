@@ -19,7 +19,7 @@ from statistics import median
 import torch
 
 from bridging_plugin.network.archive import read_archive
-from bridging_plugin.network.precision import has_bfloat16
+from bridging_plugin.network.encoder import has_bfloat16
 from bridging_plugin.resolver import archive_path
 
 JOBS = Path(__file__).with_name("speed_jobs.py")

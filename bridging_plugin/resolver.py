@@ -19,8 +19,7 @@ from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats.conll import refuse_skeleton
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import read_archive
-from bridging_plugin.network.encoder import OnEncoder
-from bridging_plugin.network.precision import has_bfloat16
+from bridging_plugin.network.encoder import OnEncoder, has_bfloat16
 from bridging_plugin.review.questions import ALTERNATIVES
 from bridging_plugin.review.reviewer import Reviewer
 from bridging_plugin.review.scores import THRESHOLD

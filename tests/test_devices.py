@@ -8,7 +8,7 @@ import torch
 from bridging_plugin import registry
 from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
-from bridging_plugin.network.precision import has_bfloat16
+from bridging_plugin.network.encoder import has_bfloat16
 from bridging_plugin.resolver import SHIPPED
 from tests.conftest import ROOT
 from tests.gpus import DeviceError, two_gpus

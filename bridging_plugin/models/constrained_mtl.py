@@ -2,8 +2,6 @@
 
 import logging
 
-from allennlp.models import Model
-
 from bridging_plugin.models.base import AnnotatorModel
 
 logger = logging.getLogger(__name__)
@@ -11,7 +9,6 @@ logger = logging.getLogger(__name__)
 _MANY_TIED = 0.5
 
 
-@Model.register("constrained_mtl")
 class ConstrainedMtl(AnnotatorModel):
     model_type = "constrained_mtl"
 

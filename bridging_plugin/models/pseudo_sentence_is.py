@@ -5,7 +5,6 @@ from typing import Any, Optional
 
 import torch
 from allennlp.data import Vocabulary
-from allennlp.models import Model
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
@@ -16,7 +15,6 @@ from bridging_plugin.systems.pseudo_sentence.annotator import PseudoSentenceAnno
 from bridging_plugin.systems.pseudo_sentence.inputs import PseudoSentences
 
 
-@Model.register("pseudo_sentence_is")
 class PseudoSentenceModel(AnnotatorModel):
     """Trains on the batches of the `mentions` data loader, and is scored on whole documents."""
 

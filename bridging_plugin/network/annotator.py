@@ -1,8 +1,10 @@
 """What every model type is: a network, a function on documents, and a loss to train it by.
 
 AllenNLP's models and `Resolver` both build their annotator with `build`, and predict through it.
+A `Head` is a task that another package adds, on a model's mention vectors.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -12,9 +14,10 @@ from typing import Any, ClassVar, Self
 from torch import Tensor, nn
 
 from bridging_plugin import registry
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.core.settings import ANY_LANGUAGE, Labels, ModelSettings
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.network.settings import HeadSettings
 from bridging_plugin.text.spelling import plain_document
 
 
@@ -83,3 +86,37 @@ class Annotator(ABC):
 def build(block: Mapping[str, Any], labels: Labels) -> Annotator:
     """The untrained annotator for a config's `model` block and a corpus's labels."""
     return registry.models.get(str(block.get("type"))).build(block, labels)
+
+
+class Head(nn.Module):
+    """Built as `Head(size, labels, **options)`. `vectors` is (mentions, size), in text order."""
+
+    def loss(self, vectors: Tensor, mentions: Sequence[Mention]) -> Tensor:
+        """The summed loss on gold mentions."""
+        raise NotImplementedError
+
+    def annotate(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
+        """Write on the predicted mentions, usually in their `attributes`."""
+
+
+class Heads(nn.Module):
+    """All the heads that a config names, as one."""
+
+    def __init__(self, blocks: Mapping[str, HeadSettings], size: int, labels: Labels) -> None:
+        super().__init__()
+        self._weighted: list[tuple[float, Head]] = []
+        for name, block in blocks.items():
+            kind, options = registry.heads.get(name), block.model_extra or {}
+            try:
+                inspect.signature(kind).bind(size, labels, **options)
+            except TypeError as error:
+                raise BridgingError(f"bad model settings: model.heads.{name}: {error}") from None
+            self._weighted.append((block.weight, kind(size, labels, **options)))
+            self.add_module(f"{name.replace('.', '_')}_head", self._weighted[-1][1])
+
+    def loss(self, vectors: Tensor, mentions: Sequence[Mention]) -> Tensor | float:
+        return sum(weight * head.loss(vectors, mentions) for weight, head in self._weighted)
+
+    def annotate(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
+        for _, head in self._weighted:
+            head.annotate(vectors, mentions)

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bridging_plugin.network.inputs import Spans
-from bridging_plugin.network.layers import select
+from bridging_plugin.network.layers import Spans, select
 from bridging_plugin.network.settings import DetectorSettings
 
 SPANS_PER_BLOCK = 4096

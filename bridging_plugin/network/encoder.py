@@ -1,22 +1,36 @@
-"""A pretrained transformer, run over overlapping windows so that no text is too long for it."""
+"""A pretrained transformer, run over overlapping windows so that no text is too long for it.
 
+Training keeps the frozen layers' states in a cache on disk.
+"""
+
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain
 from typing import Any, Self
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.network.cache import cached
 from bridging_plugin.network.hub import NAME_THE_FOLDER, fingerprint, load_transformer
-from bridging_plugin.network.precision import autocast, has_bfloat16
-from bridging_plugin.network.settings import EncoderSettings
-from bridging_plugin.network.stack import giving, layer_stack, passing_on, query_and_key
-from bridging_plugin.network.tuning import tuned_weights
+from bridging_plugin.network.settings import CachePrecision, EncoderSettings
+from bridging_plugin.network.tuning import (
+    giving,
+    layer_stack,
+    passing_on,
+    query_and_key,
+    tuned_weights,
+)
 from bridging_plugin.network.windows import Batch, by_length, windows_of
+
+# Raise this when the same key comes to give other states.
+_CACHE_VERSION = 3
 
 
 class Encoder:
@@ -144,7 +158,7 @@ class Encoder:
 
         key = [self.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
         key.append(bfloat16)
-        states = cached(key, compute, self.settings.cache, batch.ids.device)
+        states = _cached(key, compute, self.settings.cache, batch.ids.device)
 
         def compute_top() -> dict[str, Tensor]:
             with giving(self._stack[:top], states["pieces"]):
@@ -153,7 +167,7 @@ class Encoder:
 
         if trainable is not None and self.tuned.are_fixed():
             key += [self._layers, self.tuned.digest()]
-            states |= cached(key, compute_top, self.settings.cache, batch.ids.device)
+            states |= _cached(key, compute_top, self.settings.cache, batch.ids.device)
         elif trainable is not None:
             states |= compute_top()
         return torch.stack([states[str(layer)] for layer in self._layers], dim=1)
@@ -226,3 +240,40 @@ def _check_encoder(network: OnEncoder, weights: dict[str, Tensor], prefix: str, 
             f"{network.encoder.settings.name!r} is not the encoder that this model was trained "
             f"on. Get a copy of that one, and {NAME_THE_FOLDER}"
         )
+
+
+def _cached(
+    key: Any,
+    compute: Callable[[], dict[str, Tensor]],
+    precision: CachePrecision | None,
+    device: torch.device,
+) -> dict[str, Tensor]:
+    """What `compute` gives, rounded to `precision` the first time too. `key` must be JSON."""
+    if precision is None:
+        return compute()
+    digest = hashlib.sha256(json.dumps([_CACHE_VERSION, precision, key]).encode()).hexdigest()
+    path = cache_folder("states") / f"{digest}.safetensors"
+    try:
+        states = load_file(path)
+    except (FileNotFoundError, SafetensorError):
+        dtype = getattr(torch, precision)
+        # A few of ModernBERT's states lie near the end of half precision's range.
+        limit = torch.finfo(dtype).max
+        states = {
+            name: own.clamp(-limit, limit).to("cpu", dtype) for name, own in compute().items()
+        }
+        write_whole(path, save(states))
+    return {name: own.to(device, torch.float32) for name, own in states.items()}
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in it. Others emulate it, many times slower."""
+    if device.type == "cuda":
+        with torch.cuda.device(device):  # The question is about the current device.
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    # PyTorch has no public name for this; processors with AMX have these instructions too.
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def autocast(device: torch.device, bfloat16: bool) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext()

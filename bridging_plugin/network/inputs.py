@@ -1,24 +1,22 @@
-"""What the network may see of a document, as tensors. No gold label passes through here."""
+"""A document as tensors. Gold labels go into `Targets` alone, which only the losses read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.network.layers import BUCKETS, Spans, bucket
 from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
 # An odd number, so that it has an inverse modulo 2**64.
 _HASH_BASE = 0x9E3779B97F4A7C15
 
-
-class Spans(NamedTuple):
-    """Mentions, sorted by start and then by end."""
-
-    starts: Tensor
-    ends: Tensor
+UNLABELLED = -100
 
 
 class Surface(NamedTuple):
@@ -80,11 +78,6 @@ class Words:
         return torch.from_numpy(hashes.view(np.int64)).to(self.forms.device)
 
 
-def in_text_order(mentions: list[Mention]) -> list[Mention]:
-    """The order of the `mentions` axis."""
-    return sorted(mentions, key=lambda mention: (mention.start, mention.end))
-
-
 def spans_of(mentions: list[Mention], device: torch.device) -> Spans:
     edges = torch.tensor([(m.start, m.end) for m in mentions], dtype=torch.long, device=device)
     return Spans(*edges.view(-1, 2).T.contiguous())
@@ -93,3 +86,83 @@ def spans_of(mentions: list[Mention], device: torch.device) -> Spans:
 def candidate_indices(rows: Tensor, count: int) -> Tensor:
     """Shape (rows, candidates): the mentions before each row, nearest first; negative if none."""
     return rows[:, None] - torch.arange(1, count + 1, device=rows.device)
+
+
+class Pairs(NamedTuple):
+    """A block of mentions with their candidates. All but `rows` are (rows, candidates)."""
+
+    rows: Tensor
+    antecedents: Tensor
+    """Mention indices; 0 where `exists` is false."""
+    exists: Tensor
+    sentences_apart: Tensor
+    same_string: Tensor
+    same_head: Tensor
+    nested: Tensor
+
+    @classmethod
+    def of(cls, rows: Tensor, candidates: Tensor, spans: Spans, surface: Surface) -> "Pairs":
+        own, other, exists = rows[:, None], candidates.clamp(min=0), candidates >= 0
+        return cls(
+            rows,
+            other,
+            exists,
+            sentences_apart=surface.sentences[own] - surface.sentences[other],
+            same_string=exists & (surface.strings[own] == surface.strings[other]),
+            same_head=exists & (surface.heads[own] == surface.heads[other]),
+            nested=exists & (spans.starts[own] < spans.ends[other]),
+        )
+
+    def surface_features(self) -> Tensor:
+        distance = functional.one_hot(bucket(self.sentences_apart), BUCKETS)
+        matches = torch.stack([self.same_string, self.same_head, self.nested], dim=2)
+        return torch.cat([distance.float(), matches.float()], dim=2)
+
+
+@dataclass
+class Targets:
+    """A layer that the document does not annotate is `None`, and gives no loss."""
+
+    bridging: Tensor | None
+    """(mentions, options), true where the option is right. All false for an anaphor whose
+    antecedent is no mention or out of reach: a dummy target would fight constraint P1."""
+    coreference: Tensor | None
+    """(mentions, options). With no antecedent in reach, the dummy is right."""
+    statuses: Tensor
+    """(mentions,) label indices, or `UNLABELLED`."""
+
+
+def targets_of(
+    document: Document, labels: Sequence[str], candidates: int, device: torch.device
+) -> Targets:
+    mentions = sorted(document.mentions or [])
+    row_of = {mention: row for row, mention in enumerate(mentions)}
+    entity_of: dict[Mention | None, int] = {
+        m: entity for entity, ms in enumerate(document.clusters) for m in ms
+    }
+    label_index = {label: index for index, label in enumerate(labels)}
+
+    def tensor(values: list[int]) -> Tensor:
+        return torch.tensor(values, dtype=torch.long, device=device)
+
+    rows = torch.arange(len(mentions), device=device)
+    entities = tensor([entity_of[mention] for mention in mentions])
+    indices = candidate_indices(rows, candidates)
+    # Shape: (mentions, candidates); -1 where there is no candidate.
+    candidate_entities = entities[indices.clamp(min=0)].masked_fill(indices < 0, -1)
+
+    coreference = None
+    if document.has_entities:
+        right = candidate_entities == entities[:, None]
+        coreference = torch.cat([~right.any(1, keepdim=True), right], dim=1)
+
+    bridging = None
+    if document.bridging is not None:
+        anaphors = tensor([row_of[link.anaphor] for link in document.bridging])
+        wanted = tensor([entity_of.get(link.antecedent, -2) for link in document.bridging])
+        hits = (candidate_entities[anaphors] == wanted[:, None]).long()
+        right = torch.zeros_like(indices).index_add_(0, anaphors, hits) > 0
+        bridging = torch.cat([~torch.isin(rows, anaphors)[:, None], right], dim=1)
+
+    statuses = tensor([label_index.get(mention.status or "", UNLABELLED) for mention in mentions])
+    return Targets(bridging, coreference, statuses)

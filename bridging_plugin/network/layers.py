@@ -1,14 +1,29 @@
-"""Small pieces that several parts of the network use."""
+"""The trained layers that the networks share, from the encoder's states to scores and losses."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import PackedSequence
+
+from bridging_plugin.network.settings import ContextSettings, SpanSettings
 
 FEATURE_SIZE = 20
 
 # The first distance of each bucket after bucket 0: 0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+.
 _BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
 BUCKETS = len(_BUCKET_STARTS) + 1
+
+# With `scope: document` the BiLSTM starts afresh after this many tokens, which bounds its memory.
+LONGEST_RUN = 8192
+
+
+class Spans(NamedTuple):
+    """Mentions, sorted by start and then by end."""
+
+    starts: Tensor
+    ends: Tensor
 
 
 def bucket(distances: Tensor) -> Tensor:
@@ -36,3 +51,159 @@ class RowDropout(nn.Dropout):
         if not self.training:
             return input
         return input * super().forward(input.new_ones(input.size(0), 1, input.size(2)))
+
+
+class LayerMix(nn.Module):
+    """A learned mix of the encoder's layers. It works token by token, and so window by window."""
+
+    def __init__(
+        self, settings: ContextSettings, layers: int, encoder_size: int, scale: float | None = None
+    ) -> None:
+        """Without a `scale`, one is learned."""
+        super().__init__()
+        self._normalize = settings.normalize_layers
+        self.weights = nn.Parameter(torch.zeros(layers))
+        self.scale = nn.Parameter(torch.ones(())) if scale is None else scale
+        self.dropout = nn.Dropout(settings.input_dropout)
+        self.size = 2 * settings.lstm_size if settings.residual else encoder_size
+        self.projection = nn.Linear(encoder_size, self.size) if settings.residual else nn.Identity()
+
+    def forward(self, states: Tensor) -> Tensor:
+        """(tokens, layers, encoder size) -> (tokens, size)"""
+        if self._normalize:
+            states = functional.layer_norm(states, states.shape[-1:])
+        weights = (self.scale * self.weights.softmax(0)).expand(len(states), 1, -1)
+        return self.projection(self.dropout(torch.bmm(weights, states)[:, 0]))
+
+
+class BiLstm(nn.Module):
+    """Stacked, with a highway gate on every layer after the first."""
+
+    def __init__(self, settings: ContextSettings, input_size: int) -> None:
+        super().__init__()
+        self._settings = settings
+        self.size = 2 * settings.lstm_size
+        sizes = [input_size] + [self.size] * (settings.lstm_layers - 1)
+        self.layers = nn.ModuleList(
+            nn.LSTM(size, settings.lstm_size, bidirectional=True) for size in sizes
+        )
+        self.gates = nn.ModuleList(nn.Linear(self.size, self.size) for _ in sizes[1:])
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, inputs: Tensor, sentences: Tensor) -> Tensor:
+        """`sentences` gives each token's sentence. Returns (tokens, size)."""
+        if len(inputs) == 0:
+            return inputs.new_zeros(0, self.size)
+        states = self._run(self.layers[0], inputs, sentences)
+        for layer, gate in zip(self.layers[1:], self.gates, strict=True):
+            outputs = self._run(layer, states, sentences)
+            states = torch.lerp(states, outputs, gate(outputs).sigmoid())
+        return states + inputs if self._settings.residual else states
+
+    def _run(self, layer: nn.Module, inputs: Tensor, sentences: Tensor) -> Tensor:
+        if self._settings.scope == "document":
+            return self.dropout(torch.cat([layer(run)[0] for run in inputs.split(LONGEST_RUN)]))
+        if sentences[0] == sentences[-1]:  # PyTorch's quick kernels take no packed input.
+            return self.dropout(layer(inputs)[0])
+        # Pack without padding: all first tokens, then all second ones, longest sentence first.
+        lengths = sentences.bincount()
+        starts = lengths.cumsum(0) - lengths
+        positions = torch.arange(len(sentences), device=sentences.device) - starts[sentences]
+        ranks = lengths.argsort(descending=True, stable=True).argsort()
+        order = (positions * len(lengths) + ranks[sentences]).argsort()
+        packed = PackedSequence(inputs.index_select(0, order), positions.bincount().cpu())
+        return self.dropout(layer(packed)[0].data.index_select(0, order.argsort()))
+
+
+class SpanEncoder(nn.Module):
+    """Both ends, an attended head and the width."""
+
+    def __init__(self, settings: SpanSettings, state_size: int) -> None:
+        super().__init__()
+        self._max_width = settings.max_width
+        self.attention = nn.Linear(state_size, 1, bias=False)
+        self.width = nn.Embedding(settings.max_width, FEATURE_SIZE)
+        full_size = 3 * state_size + FEATURE_SIZE
+        self.size = settings.size or full_size
+        self.projection = nn.Linear(full_size, self.size) if settings.size else nn.Identity()
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, states: Tensor, spans: Spans, block_size: int) -> Tensor:
+        """(tokens, state size) -> (mentions, size)"""
+        attention = self.attention(states)[:, 0]
+        blocks = zip(spans.starts.split(block_size), spans.ends.split(block_size), strict=True)
+        return torch.cat([self._encode(states, attention, *block) for block in blocks])
+
+    def _encode(self, states: Tensor, attention: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        # Shape: (mentions, max_width)
+        tokens = starts[:, None] + torch.arange(self._max_width, device=starts.device)
+        inside = tokens < ends[:, None]
+        tokens = tokens * inside
+        weights = attention[tokens].masked_fill(~inside, -torch.inf).softmax(1)
+        widths = inside.sum(1)
+        heads = functional.embedding_bag(
+            tokens[inside],
+            states,
+            offsets=widths.cumsum(0) - widths,
+            mode="sum",
+            per_sample_weights=weights[inside],
+        )
+        parts = [select(states, starts), select(states, ends - 1), heads, self.width(widths - 1)]
+        return self.dropout(self.projection(torch.cat(parts, dim=1)))
+
+
+class PairLayer(nn.Module):
+    """One layer over [mention; candidate; their product; features], computed in parts.
+
+    That way the first two parts cost a product for each mention, and not for each pair.
+    """
+
+    def __init__(self, input_size: int, size: int, features: int, dropout: float) -> None:
+        super().__init__()
+        self.anaphor = nn.Linear(input_size, size)
+        self.antecedent = nn.Linear(input_size, size, bias=False)
+        self.product = nn.Linear(input_size, size, bias=False)
+        self.features = nn.Linear(features, size, bias=False) if features else None
+        self.dropout = RowDropout(dropout)
+
+    def forward(
+        self, own: Tensor, others: Tensor, terms: Tensor, features: Tensor | None
+    ) -> Tensor:
+        """`own` is (rows, input size), and all else (rows, candidates, a size).
+
+        `terms` is `self.antecedent` of the candidates, with whatever else the caller adds.
+        """
+        hidden = self.product(own[:, None] * others)
+        if self.features is not None:
+            hidden += self.features(features)
+        hidden += terms
+        hidden += self.anaphor(own)[:, None]
+        return self.dropout(hidden.relu_())
+
+
+def likelihood(scores: Tensor, gold: Tensor) -> Tensor:
+    """The negative log of the right options' probability, summed over (mentions, options) rows."""
+    scores, gold = learnable(scores, gold)
+    return (scores.logsumexp(1) - scores.masked_fill(~gold, -torch.inf).logsumexp(1)).sum()
+
+
+def learnable(scores: Tensor, gold: Tensor) -> tuple[Tensor, Tensor]:
+    """Without the rows whose right options are all absent or masked."""
+    rows = (gold & scores.isfinite()).any(1)
+    return scores[rows], gold[rows]
+
+
+def consistent_statuses(
+    scores: Tensor, is_linked: Tensor, is_later: Tensor | None, is_bridging: Tensor, is_old: Tensor
+) -> Tensor:
+    """The best label among those that agree with each mention's links, if the inventory has any.
+
+    `is_linked` and `is_later` (than its entity's first mention) have a value per mention, and
+    `is_bridging` and `is_old` one per label.
+    """
+    allowed = (~is_bridging).expand_as(scores)
+    if is_later is not None and is_old.any() and not (is_old | is_bridging).all():
+        allowed = allowed & (is_old == is_later[:, None])
+    if is_bridging.any():
+        allowed = torch.where(is_linked[:, None], is_bridging, allowed)
+    return scores.masked_fill(~allowed, -torch.inf).argmax(1)

@@ -26,7 +26,7 @@ from bridging_plugin.dataset_readers.corrected import is_partial, links_win, sta
 from bridging_plugin.dataset_readers.documents import without_part
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
-from bridging_plugin.models.adaptation import BaseModel, is_label_layer
+from bridging_plugin.models.cascade import StartingPoint, is_label_layer
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.counts import is_scored
@@ -170,7 +170,7 @@ def _inferred(
     block: dict[str, Any], documents: list[Document], before: list[Document]
 ) -> dict[str, Any]:
     """`status` and `partial_mentions`, from the data wherever the config is silent."""
-    base = BaseModel(block["base"], {})
+    base = StartingPoint(block["base"], {})
     usual = StatusLabels(**base.block.get("status") or {})
     bridging, old = status_roles(documents, base.labels.statuses, usual.bridging_labels)
     status = {"bridging_labels": bridging, "old_label": old or usual.old_label}

@@ -11,7 +11,7 @@ from allennlp.models.archival import load_archive
 from bridging_plugin.core.arguments import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.pseudo_sentence_is import PseudoSentenceModel
-from bridging_plugin.systems.pseudo_sentence.attention import attention_by_class
+from bridging_plugin.systems.pseudo_sentence.annotator import attention_by_class
 
 
 @Subcommand.register("attention")

@@ -9,7 +9,7 @@ from allennlp.models import Model
 from allennlp.training import Trainer, util
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.models.status_baselines import FittedModel
+from bridging_plugin.models.baselines import FittedModel
 
 
 @Trainer.register("fit")

@@ -18,7 +18,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
-from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
+from bridging_plugin.systems.pseudo_sentence.inputs import find_overlaps
 from bridging_plugin.text.heads import find_head
 from bridging_plugin.training import options, tables
 from bridging_plugin.training.checked import announce

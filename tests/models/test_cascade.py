@@ -17,7 +17,7 @@ from tests.conftest import ROOT
 from tests.test_resolver import assert_same
 from tests.tiny import cascade_config
 
-PASSAGES = "bridging_plugin.systems.cascade.passages"
+PASSAGES = "bridging_plugin.systems.cascade.features"
 NO_TRAINING = {"trainer.optimizer": {"type": "sgd", "lr": 0}, "trainer.num_epochs": 1}
 
 

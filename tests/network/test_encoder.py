@@ -6,8 +6,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.encoder import Encoder
-from bridging_plugin.network.pieces import word_pieces
 from bridging_plugin.network.settings import EncoderSettings
+from bridging_plugin.network.windows import word_pieces
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from tests.tiny import save_encoder
 

@@ -11,7 +11,7 @@ from transformers import AutoConfig, LongformerConfig, LongformerModel, PreTrain
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.hub import cached_commit, fingerprint, load_transformer
 from bridging_plugin.network.migrations import migrate_config
-from bridging_plugin.network.pieces import word_pieces
+from bridging_plugin.network.windows import word_pieces
 from tests.tiny import save_encoder
 
 OLD, NEW = "a" * 40, "b" * 40

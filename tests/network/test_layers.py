@@ -8,17 +8,15 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.network.context import BiLstm
 from bridging_plugin.network.detector import MentionDetector, likely_mentions
-from bridging_plugin.network.inputs import Spans, Words, candidate_indices
-from bridging_plugin.network.layers import bucket
+from bridging_plugin.network.inputs import Pairs, Words, candidate_indices
+from bridging_plugin.network.layers import BiLstm, SpanEncoder, Spans, bucket
 from bridging_plugin.network.settings import (
     ContextSettings,
     DetectorSettings,
     SpanSettings,
 )
-from bridging_plugin.network.spans import SpanEncoder
-from bridging_plugin.systems.constrained_mtl.pairs import Pairs, SharedLayer
+from bridging_plugin.systems.constrained_mtl.network import SharedLayer
 from bridging_plugin.systems.constrained_mtl.settings import PairSettings
 from bridging_plugin.text.heads import surface_head
 

@@ -10,7 +10,7 @@ import pytest
 from bridging_plugin import Resolver
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.models.status_baselines import _read_vectors
+from bridging_plugin.models.baselines import _read_vectors
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT

@@ -12,21 +12,20 @@ from bridging_plugin.core.document import Alternative, BridgingLink, Document, M
 from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.annotator import Annotator
-from bridging_plugin.network.inputs import in_text_order
-from bridging_plugin.network.statuses import consistent_statuses
-from bridging_plugin.systems.cascade.decoding import (
+from bridging_plugin.network.layers import consistent_statuses
+from bridging_plugin.systems.cascade.features import passages
+from bridging_plugin.systems.cascade.losses import batch_loss
+from bridging_plugin.systems.cascade.network import (
+    Analysis,
+    CascadeNetwork,
     Choices,
+    Memory,
     by_anaphor,
     coreference_scores,
     decode_links,
 )
-from bridging_plugin.systems.cascade.memory import Memory
-from bridging_plugin.systems.cascade.network import CascadeNetwork
-from bridging_plugin.systems.cascade.passages import passages
 from bridging_plugin.systems.cascade.settings import CascadeSettings
-from bridging_plugin.systems.cascade.stages import Analysis
 from bridging_plugin.systems.cascade.topic import Topics
-from bridging_plugin.systems.cascade.training import batch_loss
 from bridging_plugin.text.outline import headings
 
 # Where `predict` leaves them in `Document.extra`. No file's key is this very object.
@@ -86,12 +85,12 @@ class CascadeAnnotator(Annotator):
             ]
             topics = Topics(network, documents, outlines)
         for passage in passages(documents, network.device):
-            reading = network.read(passage)
+            tokens = network.read(passage)
             spans, chances = (
-                network.detect(reading) if passage.finds_mentions else (passage.given_spans(), None)
+                network.detect(tokens) if passage.finds_mentions else (passage.given_spans(), None)
             )
             if len(spans.starts):
-                self._extend(drafts, network(reading, spans, memory, chances), topics)
+                self._extend(drafts, network(tokens, spans, memory, chances), topics)
         return list(map(_finish, documents, drafts))
 
     def keep_alternatives(self, count: int) -> None:
@@ -168,8 +167,8 @@ def _finish(document: Document, draft: Draft) -> Document:
         return replace(document, mentions=draft.mentions, bridging=draft.links)
     # Given mentions keep their order and their other fields.
     mentions = [replace(mention) for mention in document.mentions]
-    own = {}
-    for mention, decided in zip(in_text_order(mentions), draft.mentions, strict=True):
+    own = {}  # By `id`: two decided mentions are equal if the given ones differ only in parts.
+    for mention, decided in zip(sorted(mentions), draft.mentions, strict=True):
         mention.entity, mention.status = decided.entity, decided.status
         mention.attributes = mention.attributes | decided.attributes
         mention.coreference_score = decided.coreference_score

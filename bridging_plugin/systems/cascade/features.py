@@ -1,15 +1,29 @@
-"""What is known of mentions and pairs straight from the encoder. All members share it."""
+"""What all members share: passages of text, and the features of mentions, pairs and entities.
 
+Documents become a stream of passages, so that memory depends on no document's length. A long
+document is cut into segments, between sentences where it can be. A passage is a few segments side
+by side, which lets many short documents share each tensor operation.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bridging_plugin.core.document import Document, Span
 from bridging_plugin.network.encoder import Encoder
-from bridging_plugin.network.inputs import Spans, candidate_indices
-from bridging_plugin.network.layers import BUCKETS, bucket, select
-from bridging_plugin.systems.cascade.passages import Passage
+from bridging_plugin.network.inputs import Words, candidate_indices
+from bridging_plugin.network.layers import BUCKETS, Spans, bucket, select
+from bridging_plugin.systems.cascade.chains import Entities
+
+SEGMENT_TOKENS = 2048
+PASSAGE_TOKENS = 4096
+# The encoder reads this many tokens of the previous segment again, as context.
+_CONTEXT_TOKENS = 48
 
 # Two distances in buckets; same string, same head word, nesting, and the cosine of the cores.
 SURFACE_FEATURES = 2 * BUCKETS + 4
@@ -17,6 +31,84 @@ SURFACE_FEATURES = 2 * BUCKETS + 4
 _CORE_TOKENS = 8
 _ROWS_PER_BLOCK = 64
 _TOKENS_FOR_STATISTICS = 20_000
+
+ENTITY_FEATURES = BUCKETS + 14
+
+_LOOKAHEAD = 30
+_LARGEST_SIZE = 40
+
+
+class Segment(NamedTuple):
+    number: int
+    """The document's place in the batch."""
+    document: Document
+    start: int
+    end: int
+    given: list[Span]
+    """The document's mentions that start here, in text order."""
+
+    @property
+    def context(self) -> int:
+        return min(self.start, _CONTEXT_TOKENS)
+
+    @property
+    def encoder_input(self) -> list[str]:
+        return self.document.tokens[self.start - self.context : self.end]
+
+
+class Passage:
+    """Every tensor has a value per token."""
+
+    def __init__(self, segments: list[Segment], device: torch.device) -> None:
+        self.segments = segments
+        self.finds_mentions = segments[0].document.mentions is None
+        lengths = torch.tensor([segment.end - segment.start for segment in segments], device=device)
+        self.segment_of_token = torch.repeat_interleave(lengths)
+        self.documents = lengths.new_tensor([s.number for s in segments])[self.segment_of_token]
+        self.positions = lengths.new_tensor([t for s in segments for t in range(s.start, s.end)])
+        self.sentences = lengths.new_tensor(
+            [n for s in segments for n in s.document.sentence_of_token[s.start : s.end]]
+        )
+        tokens = [token for s in segments for token in s.document.tokens[s.start : s.end]]
+        keys = self.segment_of_token * (int(self.sentences.max()) + 1) + self.sentences
+        self.words = Words.of_tokens(tokens, keys.unique_consecutive(return_inverse=True)[1])
+
+    def given_spans(self) -> Spans:
+        """Counted through the passage. A mention that outruns its segment is read to there."""
+        offsets = accumulate((s.end - s.start for s in self.segments), initial=0)
+        edges = [
+            (offset + start - segment.start, offset + min(end, segment.end) - segment.start)
+            for segment, offset in zip(self.segments, offsets, strict=False)
+            for start, end in segment.given
+        ]
+        return Spans(*self.positions.new_tensor(edges).view(-1, 2).T.contiguous())
+
+
+def passages(documents: Sequence[Document], device: torch.device) -> Iterator[Passage]:
+    """Either all documents have mentions or none has. One without tokens is in no passage."""
+    segments: list[Segment] = []
+    tokens = 0
+    for number, document in enumerate(documents):
+        for segment in _segments(number, document):
+            if tokens + segment.end - segment.start > PASSAGE_TOKENS:
+                yield Passage(segments, device)
+                segments, tokens = [], 0
+            segments.append(segment)
+            tokens += segment.end - segment.start
+    if segments:
+        yield Passage(segments, device)
+
+
+def _segments(number: int, document: Document) -> Iterator[Segment]:
+    given = sorted((mention.start, mention.end) for mention in document.mentions or ())
+    breaks, start = document.sentence_starts, 0
+    while start < len(document.tokens):
+        end = breaks[bisect_right(breaks, start + SEGMENT_TOKENS) - 1]
+        if end <= start:
+            end = start + SEGMENT_TOKENS
+        own = given[bisect_left(given, (start, 0)) : bisect_left(given, (end, 0))]
+        yield Segment(number, document, start, end, own)
+        start = end
 
 
 class Standardizer(nn.Module):
@@ -166,3 +258,54 @@ def _affinities(mentions: Mentions, rows: Tensor, candidates: Tensor, exists: Te
     logits[:, 1:].masked_fill_(~exists[:, :, None], -torch.inf)
     attention = logits.log_softmax(1)[:, 1:].div_(3).exp_()
     return 3 * torch.cat([cosines[:, :, None], attention], dim=2)
+
+
+class Salience(NamedTuple):
+    features: Tensor
+    """(anaphors, candidates, features)"""
+    same_entity: Tensor
+    """(anaphors, candidates, candidates), 1.0 where two candidates corefer."""
+
+
+def salience(mentions: Mentions, entities: Entities, pairs: Candidates) -> Salience:
+    """Each candidate's entity: its recency, its size, and its place around the anaphor."""
+    own, others = pairs.rows[:, None], pairs.candidates
+    ids = entities.ids[others].masked_fill(~pairs.exists, -1)
+    same = (ids[:, :, None] == ids[:, None, :]).float()
+
+    def count(condition: Tensor) -> Tensor:
+        """How many mentions of each candidate's entity meet the condition."""
+        return (same @ condition.float()[:, :, None])[:, :, 0]
+
+    # The mentions after the anaphor. The next segment may not have been read yet.
+    ahead = own + torch.arange(1, _LOOKAHEAD + 1, device=own.device)
+    known = ahead < len(entities.ids)
+    ahead = ahead * known
+    known &= mentions.documents[ahead] == mentions.documents[own]
+    known &= mentions.segments[ahead] == mentions.segments[own]
+    recurs = (ids[:, :, None] == entities.ids[ahead][:, None]) & known[:, None]
+    within = (recurs & (mentions.ends[ahead] <= mentions.ends[own])[:, None]).any(2)
+
+    nearer = same.tril(-1).sum(2)
+    is_latest = nearer == 0
+    sentences_apart = mentions.sentences[own] - mentions.sentences[others]
+    gaps = mentions.starts[own] - mentions.ends[others]
+    columns = [
+        is_latest,
+        nearer.log1p(),
+        same.sum(2).log(),
+        entities.sizes[others].clamp(max=_LARGEST_SIZE).log(),
+        entities.sizes[others] == 1,
+        entities.in_opening[others],
+        count(sentences_apart <= 1).log1p(),
+        count(sentences_apart == 0) > 0,
+        count(mentions.ends[others] > mentions.ends[own]) > 0,
+        within | (count(mentions.starts[others] == mentions.starts[own]) > 0),
+        recurs.sum(2).log1p(),
+        mentions.depths[others].clamp(max=2),
+        gaps.clamp(min=0).log1p() / 2,
+        (mentions.ends - mentions.starts)[others].log(),
+    ]
+    recency = functional.one_hot(bucket(is_latest.cumsum(1) - 1), BUCKETS) * is_latest[:, :, None]
+    scalars = torch.stack([column.float() for column in columns], dim=2)
+    return Salience(torch.cat([recency.float(), scalars], dim=2), same)

@@ -1,18 +1,19 @@
 """Each member's likelihood of the gold annotation. A layer that is unannotated gives no loss."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.core.settings import Labels
-from bridging_plugin.network.inputs import in_text_order
-from bridging_plugin.network.likelihood import likelihood
-from bridging_plugin.network.targets import UNLABELLED, targets_of
-from bridging_plugin.systems.cascade.stages import Analysis
+from bridging_plugin.network.detector import among
+from bridging_plugin.network.inputs import UNLABELLED, targets_of
+from bridging_plugin.network.layers import likelihood
+from bridging_plugin.systems.cascade.features import passages
+from bridging_plugin.systems.cascade.network import Analysis, CascadeNetwork, Memory
 
 
 @dataclass
@@ -29,16 +30,16 @@ class Gold:
     @classmethod
     def of(cls, document: Document, labels: Labels, reach: int, device: torch.device) -> "Gold":
         targets = targets_of(document, labels.statuses, reach, device)
-        mentions = in_text_order(document.mentions or [])
+        mentions = sorted(document.mentions or [])
         entity_types = [
             _index(labels.entity_types, mention.attributes.get("entity_type"))
             for mention in mentions
         ]
-        row_of = {id(mention): row for row, mention in enumerate(mentions)}
+        row_of = {mention: row for row, mention in enumerate(mentions)}
         link_types = torch.zeros(len(mentions), len(labels.link_types), device=device)
         for link in document.bridging or ():
             for name in set(link.types).intersection(labels.link_types):
-                link_types[row_of[id(link.anaphor)], labels.link_types.index(name)] = 1.0
+                link_types[row_of[link.anaphor], labels.link_types.index(name)] = 1.0
         return cls(
             targets.bridging,
             targets.coreference,
@@ -105,3 +106,58 @@ def _any_of(logits: Tensor, gold: Tensor) -> Tensor:
 
 def _index(labels: Sequence[str], label: object) -> int:
     return labels.index(label) if label in labels else UNLABELLED
+
+
+def batch_loss(
+    network: CascadeNetwork,
+    labels: Labels,
+    documents: Sequence[Document],
+    found: Sequence[Document] | None = None,
+) -> Tensor:
+    """Where `documents` mark only some mentions, `found` brings the others.
+
+    They count as candidates and as mentions that are no anaphors, and teach nothing else.
+    """
+    reach = network.settings.coreference_candidates
+    # Documents that annotate the same layers share their tensor operations.
+    groups: dict[tuple[bool, bool], list[tuple[Document, Gold]]] = {}
+    for number, document in enumerate(documents):
+        marked = {(mention.start, mention.end) for mention in document.mentions or ()}
+        if found is not None:
+            spans = sorted({(m.start, m.end) for m in found[number].mentions or ()} - marked)
+            mentions = [*(document.mentions or ()), *(Mention(*span) for span in spans)]
+            document = replace(document, mentions=mentions)
+        gold = Gold.of(document, labels, reach, network.device)
+        if gold.coreference is not None and found is not None:
+            is_marked = [(m.start, m.end) in marked for m in sorted(document.mentions or [])]
+            gold.coreference &= gold.coreference.new_tensor(is_marked)[:, None]
+        layers = (gold.bridging is None, gold.coreference is None)
+        groups.setdefault(layers, []).append((document, gold))
+
+    total = network.zero_loss()
+    for group in groups.values():
+        own, golds = zip(*group, strict=True)
+        total = total + _loss(network, own, Gold.join(golds), detect=found is None)
+    return total
+
+
+def _loss(
+    network: CascadeNetwork, documents: Sequence[Document], gold: Gold, detect: bool
+) -> Tensor | float:
+    mentions = [m for document in documents for m in sorted(document.mentions or [])]
+    weights = network.settings.loss_weights
+    memory, done = Memory(network.settings, documents), 0
+    total: Tensor | float = 0.0
+    for passage in passages(documents, network.device):
+        tokens, given = network.read(passage), passage.given_spans()
+        terms = {}
+        if detect:
+            candidates, logits = network.score_spans(tokens)
+            terms["mention"] = binary(logits, among(candidates, given))
+        if count := len(given.starts):
+            rows, done = slice(done, done + count), done + count
+            analysis = network(tokens, given, memory, also_rank=gold[rows].is_anaphor)
+            terms |= losses(analysis, gold[rows])
+            total = total + network.heads.loss(analysis.vectors.vectors.flatten(1), mentions[rows])
+        total = total + sum(getattr(weights, name) * term for name, term in terms.items())
+    return total

@@ -1,4 +1,4 @@
-"""The `constrained_mtl` model: documents in, through the network, documents out."""
+"""The `constrained_mtl` model: documents and their rule links (section 3.3) in, documents out."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,17 +9,59 @@ import torch
 from torch import Tensor
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention
-from bridging_plugin.core.settings import Labels
+from bridging_plugin.core.settings import Labels, RuleSettings
 from bridging_plugin.network.annotator import Annotator
-from bridging_plugin.network.inputs import Spans, Words, in_text_order, spans_of
-from bridging_plugin.network.statuses import consistent_statuses
-from bridging_plugin.network.targets import targets_of
-from bridging_plugin.systems.constrained_mtl.decoding import decode
+from bridging_plugin.network.inputs import Words, spans_of, targets_of
+from bridging_plugin.network.layers import Spans
+from bridging_plugin.systems.constrained_mtl.departures import (
+    ExtendedNetwork,
+    agreeing_statuses,
+    link_to_entities,
+)
 from bridging_plugin.systems.constrained_mtl.losses import Scores
-from bridging_plugin.systems.constrained_mtl.network import MultiTaskNetwork
-from bridging_plugin.systems.constrained_mtl.rule_links import RuleLink, RuleLinks, rule_tensor
+from bridging_plugin.systems.constrained_mtl.network import decode
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.systems.rules import overrule
+from bridging_plugin.systems.rules import RuleResolver, overrule
+from bridging_plugin.systems.rules.parser import with_cached_syntax
+
+
+class RuleLink(NamedTuple):
+    """The two mentions are indices in text order."""
+
+    anaphor: int
+    antecedent: int
+    rule: str | None
+
+
+class RuleLinks:
+    def __init__(self, settings: RuleSettings) -> None:
+        self._resolver = RuleResolver(settings.rule_set, settings.parser)
+        self._parser = settings.parser
+        self._remembered: dict[object, list[RuleLink]] = {}
+
+    def find(self, document: Document) -> list[RuleLink]:
+        row = {m: index for index, m in enumerate(sorted(document.mentions or []))}
+        return [
+            RuleLink(row[link.anaphor], row[link.antecedent], link.rule)
+            for link in self._resolver.resolve(document)
+            if link.antecedent is not None
+        ]
+
+    def cached(self, document: Document) -> list[RuleLink]:
+        """`find`, with the parse kept on disk and the links in memory."""
+        key = (document.id, document.text, *(mention.extent for mention in document.mentions or ()))
+        if key not in self._remembered:
+            self._remembered[key] = self.find(with_cached_syntax(document, self._parser))
+        return self._remembered[key]
+
+
+def rule_tensor(links: list[RuleLink], mentions: int, candidates: int) -> Tensor:
+    """r_ij, of shape (mentions, candidates). Links out of reach are left out."""
+    tensor = torch.zeros(mentions, candidates, dtype=torch.bool)
+    for anaphor, antecedent, _ in links:
+        if anaphor - antecedent <= candidates:
+            tensor[anaphor, anaphor - antecedent - 1] = True
+    return tensor
 
 
 class Scored(NamedTuple):
@@ -34,11 +76,11 @@ class Scored(NamedTuple):
 class MultiTaskAnnotator(Annotator):
     Settings = MultiTaskSettings
     settings: MultiTaskSettings
-    network: MultiTaskNetwork
+    network: ExtendedNetwork
 
     def __init__(self, settings: MultiTaskSettings, labels: Labels) -> None:
         super().__init__(settings, labels)
-        self.network = MultiTaskNetwork(settings, labels)
+        self.network = ExtendedNetwork(settings, labels)
         self.finds_mentions = settings.mention_detector is not None
         self.takes_threshold = settings.decoding.method == "entity"
         self._rules = RuleLinks(settings.rules) if settings.rules else None
@@ -65,7 +107,7 @@ class MultiTaskAnnotator(Annotator):
             links = self._rule_links(document)
             scored = self._score(document, words, states, links)
             annotated.append(self.set_annotations(document, scored.scores, links))
-            self.network.heads.annotate(scored.vectors, in_text_order(annotated[-1].mentions or []))
+            self.network.heads.annotate(scored.vectors, sorted(annotated[-1].mentions or []))
         return annotated
 
     def loss(self, documents: Sequence[Document]) -> Tensor:
@@ -78,11 +120,11 @@ class MultiTaskAnnotator(Annotator):
                 given, words, states, self._rule_links(given)
             )
             targets = targets_of(gold, self.labels.statuses, rules.size(1), network.device)
-            terms = network.losses(scores, targets, rules)
+            terms = network.losses(network.warmup.next_loss(), scores, targets, rules)
             if network.detector is not None:
                 terms["mention"] = network.detector.loss(states, words.sentences, spans)
             total = total + sum(getattr(weights, name) * term for name, term in terms.items())
-            total = total + network.heads.loss(vectors, in_text_order(gold.mentions or []))
+            total = total + network.heads.loss(vectors, sorted(gold.mentions or []))
         return total
 
     def _read(self, documents: Sequence[Document]) -> Iterator[tuple[Document, Words, Tensor]]:
@@ -96,11 +138,9 @@ class MultiTaskAnnotator(Annotator):
     def _score(
         self, document: Document, words: Words, states: Tensor, links: list[RuleLink]
     ) -> Scored:
-        network, mentions = self.network, in_text_order(document.mentions or [])
-        spans, candidates = (
-            spans_of(mentions, network.device),
-            network.candidate_count(len(mentions)),
-        )
+        network, mentions = self.network, sorted(document.mentions or [])
+        spans = spans_of(mentions, network.device)
+        candidates = network.candidate_count(len(mentions))
         seen = [] if self._rules_are_final else links
         rules = rule_tensor(seen, len(mentions), candidates).to(network.device)
         vectors = network.represent(states, spans)
@@ -115,16 +155,18 @@ class MultiTaskAnnotator(Annotator):
         self, document: Document, scores: Scores, rule_links: list[RuleLink]
     ) -> Document:
         """A copy of the unannotated `document`, with what `scores` decide."""
-        decisions = decode(self.settings.decoding, scores)
+        decoding = self.settings.decoding
+        decisions = decode(decoding, scores)
+        if decoding.method == "entity":
+            decisions = link_to_entities(decisions, scores.bridging, decoding.threshold)
         mentions = [replace(mention) for mention in document.mentions or []]
-        ordered = in_text_order(mentions)
+        ordered = sorted(mentions)
         if decisions.entities is not None:
             for mention, entity in zip(ordered, decisions.entities.tolist(), strict=True):
                 mention.entity = entity
         if (head := self.network.status) is not None and scores.status is not None:
-            if self.settings.decoding.method == "entity":
-                links_of = (decisions.antecedents >= 0, decisions.is_later_mention)
-                best = consistent_statuses(scores.status, *links_of, head.is_bridging, head.is_old)
+            if decoding.method == "entity":
+                best = agreeing_statuses(decisions, scores.status, head.is_bridging, head.is_old)
             else:
                 best = scores.status.argmax(1)
             for mention, label in zip(ordered, best.tolist(), strict=True):

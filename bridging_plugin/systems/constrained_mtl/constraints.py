@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from bridging_plugin import registry
-from bridging_plugin.systems.constrained_mtl.pairs import Pairs
+from bridging_plugin.network.inputs import Pairs
 from bridging_plugin.systems.constrained_mtl.settings import ConstraintSettings
 
 

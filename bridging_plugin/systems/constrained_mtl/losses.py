@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from bridging_plugin import registry
-from bridging_plugin.network.likelihood import learnable, likelihood
-from bridging_plugin.network.targets import UNLABELLED, Targets
+from bridging_plugin.network.inputs import UNLABELLED, Targets
+from bridging_plugin.network.layers import learnable, likelihood
 from bridging_plugin.systems.constrained_mtl.settings import (
     LinkCosts,
     LossSettings,
@@ -22,7 +22,7 @@ from bridging_plugin.systems.constrained_mtl.settings import (
 
 
 class Scores(NamedTuple):
-    """The network's output, after the constraints."""
+    """The network's output."""
 
     bridging: Tensor
     coreference: Tensor | None
@@ -71,7 +71,6 @@ def link_losses(
         if training and settings.undersampling is not None:
             gold = gold & _kept_rows(settings.undersampling, targets.bridging, targets.coreference)
         losses["bridging"] = loss(row_scores, gold, settings.bridging_costs)
-        losses["antecedent"] = likelihood(scores.bridging[:, 1:], targets.bridging[:, 1:])
         losses["rule"] = rule_loss(scores.bridging, targets.bridging, rule_links)
     if not joint and scores.coreference is not None and targets.coreference is not None:
         losses["coreference"] = loss(
@@ -83,8 +82,8 @@ def link_losses(
 def _kept_rows(rates: Undersampling, bridging: Tensor, coreference: Tensor | None) -> Tensor:
     """(mentions, 1), drawn afresh at every step. Bridging anaphors always stay."""
     is_first = torch.ones_like(bridging[:, :1]) if coreference is None else coreference[:, :1]
-    chances = torch.where(is_first, rates.first_mention, rates.later_mention)
-    return ~bridging[:, :1] | (torch.rand_like(chances) < chances)
+    kept = torch.where(is_first, rates.first_mention, rates.later_mention)
+    return ~bridging[:, :1] | (torch.rand_like(kept) < kept)
 
 
 def _hinge(scores: Tensor, wanted: Tensor, cost: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """What a `constrained_mtl` block in a config may say.
 
 The defaults are those of Kobayashi, Hou & Ng (2022) for ISNotes, except that `rules` is off.
+A key marked "departure" is not in the paper.
 """
 
 from typing import Literal, Self
@@ -32,7 +33,7 @@ class PairSettings(Settings):
     hidden_size: PositiveInt = 150
     dropout: Probability = 0.2
     surface_features: bool = False
-    """Add distance in sentences, same string, same head word and nesting."""
+    """Departure: add distance in sentences, same string, same head word and nesting."""
 
 
 class StatusSettings(Settings):
@@ -41,9 +42,9 @@ class StatusSettings(Settings):
     bridging_labels: tuple[str, ...] = ("bridging",)
     old_label: str = "old"
     sees_antecedents: bool = False
-    """Give the head string matches and a summary of the likely coreference antecedents."""
+    """Departure: give the head string matches and the likely coreference antecedents."""
     informs_bridging: bool = False
-    """Add the head's log-odds of bridging to each bridging score."""
+    """Departure: add the head's log-odds of bridging to each bridging score."""
 
 
 class RuleUse(RuleSettings):
@@ -77,7 +78,7 @@ class LossWeights(Settings):
     status: NonNegativeFloat = 1.0
     rule: NonNegativeFloat = 0.5
     antecedent: NonNegativeFloat = 0.0
-    """For a second bridging likelihood, over gold anaphors and without the dummy."""
+    """Departure: for a second bridging likelihood, over gold anaphors and without the dummy."""
     mention: NonNegativeFloat = 1.0
 
 
@@ -99,7 +100,7 @@ class StatusCosts(Settings):
 
 
 class Undersampling(Settings):
-    """The chance that a mention which is no bridging anaphor stays in the bridging loss."""
+    """The probability that a mention which is no bridging anaphor stays in the bridging loss."""
 
     first_mention: Probability
     later_mention: Probability
@@ -109,7 +110,7 @@ class LossSettings(Settings):
     kind: str = "max_margin"
     """A registered loss. `joint_likelihood` takes the two tasks' options as one choice."""
     warmup: NonNegativeInt = 0
-    """How many documents are trained on with the likelihood, before `kind` takes over."""
+    """Departure: for how many documents the likelihood is used, before `kind` takes over."""
     weights: LossWeights = LossWeights()
     bridging_costs: BridgingCosts = BridgingCosts()
     coreference_costs: LinkCosts = LinkCosts()
@@ -126,7 +127,7 @@ class LossSettings(Settings):
 class DecodingSettings(Settings):
     method: Literal["argmax", "joint", "entity"] = "argmax"
     threshold: Probability = 0.5
-    """With `entity`: how likely a mention must be to have an antecedent at all."""
+    """With the departure `entity`: how likely a mention must be to have an antecedent at all."""
 
 
 class MultiTaskSettings(ModelSettings):
@@ -138,6 +139,7 @@ class MultiTaskSettings(ModelSettings):
     status: StatusSettings | None = StatusSettings()
     mention_detector: DetectorSettings | None = None
     heads: dict[str, HeadSettings] = {}
+    """Both departures."""
     rules: RuleUse | None = None
     constraints: ConstraintSettings | None = ConstraintSettings()
     loss: LossSettings = LossSettings()

@@ -1,12 +1,23 @@
-"""A mention as `[CLS] overlap1 overlap2 sentence [SEP] mention [SEP]`."""
+"""A mention as `[CLS] overlap1 overlap2 sentence [SEP] mention [SEP]`.
+
+The two overlap tokens come from words and spans, never from a label.
+"""
 
 from itertools import accumulate, chain
-from typing import Any, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from bridging_plugin.core.document import Document, Mention, Span
-from bridging_plugin.network.pieces import word_pieces
-from bridging_plugin.systems.pseudo_sentence.overlap import Answer, find_overlaps
+from bridging_plugin.network.windows import word_pieces
 from bridging_plugin.systems.pseudo_sentence.settings import InputSettings
+from bridging_plugin.text.heads import find_head
+
+Answer = Literal["yes", "no", "NA"]
+
+PRONOUNS = frozenset(
+    """i me my mine myself you your yours yourself yourselves he him his himself she her hers
+    herself it its itself we us our ours ourselves they them their theirs themselves themself
+    oneself this that these those""".split()  # noqa: SIM905
+)
 
 OVERLAP_TOKENS = tuple(
     f"pre_overlap{slot}={answer}" for slot in (1, 2) for answer in get_args(Answer)
@@ -14,6 +25,36 @@ OVERLAP_TOKENS = tuple(
 """Named as in the paper's Table 6. The one at index k has the piece id -1 - k."""
 
 NO_WORD = -1
+
+
+class Overlap(NamedTuple):
+    """Whether a mention in an earlier sentence has the same string, and the same head word."""
+
+    string: Answer
+    head: Answer
+
+
+def find_overlaps(document: Document) -> list[Overlap]:
+    """One for each of `document.mentions`. Case is ignored, and a pronoun gets NA twice."""
+    mentions = document.mentions or []
+    words = [token.lower() for token in document.tokens]
+    sentences = [document.sentence_of_token[mention.start] for mention in mentions]
+    strings = [
+        " ".join(word for start, end in mention.extent for word in words[start:end])
+        for mention in mentions
+    ]
+    heads = [words[find_head(document, mention)] for mention in mentions]
+    answers = zip(strings, _repeats(strings, sentences), _repeats(heads, sentences), strict=True)
+    return [
+        Overlap("NA", "NA") if string in PRONOUNS else Overlap(same_string, same_head)
+        for string, same_string, same_head in answers
+    ]
+
+
+def _repeats(keys: list[str], sentences: list[int]) -> list[Answer]:
+    pairs = list(zip(keys, sentences, strict=True))
+    first_sentence = dict(sorted(pairs, reverse=True))
+    return ["yes" if first_sentence[key] < sentence else "no" for key, sentence in pairs]
 
 
 class Window(NamedTuple):

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin import Document
-from bridging_plugin.systems.cascade.chains import Chains
-from bridging_plugin.systems.cascade.cues import Cues
+from bridging_plugin.systems.cascade.chains import Chains, Cues
 
 
 def chain(rows, cues=None, reach=150):

@@ -9,16 +9,16 @@ from transformers import AutoModel
 from bridging_plugin import BridgingError, Document, Mention
 from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.network.settings import EncoderSettings
-from bridging_plugin.systems.cascade import passages as passages_module
+from bridging_plugin.systems.cascade import features as features_module
 from bridging_plugin.systems.cascade.chains import Chains
-from bridging_plugin.systems.cascade.entities import salience
 from bridging_plugin.systems.cascade.features import (
     SURFACE_FEATURES,
     Standardizer,
     describe_mentions,
     describe_pairs,
+    passages,
+    salience,
 )
-from bridging_plugin.systems.cascade.passages import passages
 from tests.tiny import encoder_block
 
 CPU = torch.device("cpu")
@@ -42,8 +42,8 @@ def document(text, spans):
 def test_passages_hold_every_token_once_and_cut_between_sentences(shapes):
     documents = [Document("d", [["a"] * length for length in shape]) for shape in shapes]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(passages_module, "SEGMENT_TOKENS", 8)
-        patch.setattr(passages_module, "PASSAGE_TOKENS", 16)
+        patch.setattr(features_module, "SEGMENT_TOKENS", 8)
+        patch.setattr(features_module, "PASSAGE_TOKENS", 16)
         found = list(passages(documents, CPU))
     places = [
         place

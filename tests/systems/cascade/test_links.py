@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from bridging_plugin.systems.cascade.decoding import decode_links
-from bridging_plugin.systems.cascade.scorers import Ranking
+from bridging_plugin.systems.cascade.member import Ranking
+from bridging_plugin.systems.cascade.network import decode_links
 from bridging_plugin.systems.cascade.settings import LinkSettings
 
 

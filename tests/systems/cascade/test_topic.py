@@ -8,8 +8,8 @@ import pytest
 from bridging_plugin import Mention, Resolver
 from bridging_plugin.core.document import Context
 from bridging_plugin.formats import read_documents
-from bridging_plugin.systems.cascade import passages
-from bridging_plugin.systems.cascade.subjects import Subjects
+from bridging_plugin.systems.cascade import features
+from bridging_plugin.systems.cascade.topic import Subjects
 from bridging_plugin.text.outline import headings
 from bridging_plugin.text.tokenizer import tokenize
 
@@ -136,8 +136,8 @@ def test_a_far_part_reaches_the_subject_and_a_nearer_whole_keeps_its_own(tmp_pat
 
 
 def test_links_cross_passages_and_depend_on_neither_batch_nor_threshold(monkeypatch):
-    monkeypatch.setattr(passages, "SEGMENT_TOKENS", 40)
-    monkeypatch.setattr(passages, "PASSAGE_TOKENS", 100)
+    monkeypatch.setattr(features, "SEGMENT_TOKENS", 40)
+    monkeypatch.setattr(features, "PASSAGE_TOKENS", 100)
     resolver = decoding(Resolver.load(alternatives=2), topic=True, threshold=0)
     text = MANUAL.replace(ADVICE * 25, ADVICE * 6)
 

@@ -3,9 +3,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridging_plugin.network.statuses import consistent_statuses
-from bridging_plugin.systems.constrained_mtl.decoding import Decisions, decode
+from bridging_plugin.systems.constrained_mtl.departures import agreeing_statuses, link_to_entities
 from bridging_plugin.systems.constrained_mtl.losses import Scores
+from bridging_plugin.systems.constrained_mtl.network import Decisions, decode
 from bridging_plugin.systems.constrained_mtl.settings import DecodingSettings
 
 
@@ -35,8 +35,8 @@ def test_joint_decoding_lets_coreference_win_the_row():
 def test_an_entitys_mentions_pool_their_chances(threshold, antecedent):
     coreference = logs(ALONE, [1, 9, 0, 0], ALONE, ALONE)
     bridging = logs(ALONE, ALONE, ALONE, [30, 28, 20, 22])
-    settings = DecodingSettings(method="entity", threshold=threshold)
-    decisions = decode(settings, Scores(bridging, coreference, None))
+    chains = decode(DecodingSettings(), Scores(bridging, coreference, None))
+    decisions = link_to_entities(chains, bridging, threshold)
     assert decisions.antecedents.tolist() == [-1, -1, -1, antecedent]
     if antecedent >= 0:
         assert decisions.confidences[3].item() == pytest.approx(0.42)
@@ -44,7 +44,9 @@ def test_an_entitys_mentions_pool_their_chances(threshold, antecedent):
 
 def test_no_mention_bridges_to_its_own_entity():
     scores = logs([1, 0], [1, 9])
-    decisions = decode(DecodingSettings(method="entity"), Scores(scores, scores, None))
+    decisions = link_to_entities(
+        decode(DecodingSettings(), Scores(scores, scores, None)), scores, 0.5
+    )
     assert decisions.antecedents.tolist() == [-1, -1]
 
 
@@ -62,5 +64,4 @@ def test_statuses_agree_with_links_and_chains():
     is_old, is_bridging = torch.tensor([[1, 0, 0, 0], [0, 1, 1, 0]], dtype=torch.bool)
     logits = torch.tensor([[9.0, 8, 7, 0], [0, 1, 2, 9], [0, 1, 2, 9]])
     decisions = Decisions(torch.tensor([0, 0, 1]), torch.tensor([-1, -1, 0]), None)
-    links = (decisions.antecedents >= 0, decisions.is_later_mention)
-    assert consistent_statuses(logits, *links, is_bridging, is_old).tolist() == [3, 0, 2]
+    assert agreeing_statuses(decisions, logits, is_bridging, is_old).tolist() == [3, 0, 2]

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention
-from bridging_plugin.network.likelihood import likelihood
-from bridging_plugin.network.targets import UNLABELLED, Targets, targets_of
+from bridging_plugin.network.inputs import UNLABELLED, Targets, targets_of
+from bridging_plugin.network.layers import likelihood
 from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses
 from bridging_plugin.systems.constrained_mtl.settings import LossSettings
 

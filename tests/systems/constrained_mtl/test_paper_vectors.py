@@ -6,16 +6,16 @@ IS logits are (old, bridging, new). Rows are written in text order: dummy, span 
 import pytest
 import torch
 
+from bridging_plugin.network.inputs import Targets
 from bridging_plugin.network.layers import with_dummy
-from bridging_plugin.network.targets import Targets
 from bridging_plugin.systems.constrained_mtl.constraints import Evidence, constrain, margin
-from bridging_plugin.systems.constrained_mtl.decoding import decode
 from bridging_plugin.systems.constrained_mtl.losses import (
     Scores,
     link_losses,
     max_margin,
     status_loss,
 )
+from bridging_plugin.systems.constrained_mtl.network import decode
 from bridging_plugin.systems.constrained_mtl.settings import (
     BridgingCosts,
     ConstraintSettings,

@@ -2,8 +2,11 @@ import pytest
 import torch
 
 from bridging_plugin.core.document import Document, Mention
-from bridging_plugin.systems.pseudo_sentence.attention import attention_by_class, token_scores
-from bridging_plugin.systems.pseudo_sentence.classifier import PseudoSentenceClassifier
+from bridging_plugin.systems.pseudo_sentence.annotator import (
+    PseudoSentenceClassifier,
+    attention_by_class,
+    token_scores,
+)
 from bridging_plugin.systems.pseudo_sentence.inputs import Window
 from bridging_plugin.systems.pseudo_sentence.settings import ClassifierSettings
 

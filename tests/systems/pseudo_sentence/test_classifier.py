@@ -5,8 +5,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, RobertaTokenizer
 
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.systems.pseudo_sentence import classifier
-from bridging_plugin.systems.pseudo_sentence.classifier import PseudoSentenceClassifier
+from bridging_plugin.systems.pseudo_sentence import annotator
+from bridging_plugin.systems.pseudo_sentence.annotator import PseudoSentenceClassifier
 from bridging_plugin.systems.pseudo_sentence.inputs import PseudoSentences
 from bridging_plugin.systems.pseudo_sentence.settings import ClassifierSettings
 
@@ -52,7 +52,7 @@ def test_it_is_the_encoders_own_sentence_pair_format(tiny_encoder):
 
 @pytest.mark.parametrize("padding", [0, 1000])
 def test_a_batch_gives_what_each_mention_gives_alone(encoder, padding, monkeypatch):
-    monkeypatch.setattr(classifier, "MAX_PADDING", padding)
+    monkeypatch.setattr(annotator, "MAX_PADDING", padding)
     network, mentions = build(encoder, previous_sentences="all", max_length=28, stride=2)
     assert len(mentions[0]) > 1
     mentions += build(encoder)[1]
@@ -67,7 +67,7 @@ def test_a_batch_gives_what_each_mention_gives_alone(encoder, padding, monkeypat
 def test_mixed_precision_is_only_for_training_on_a_device_that_has_it(
     encoder, asked, training, able, monkeypatch
 ):
-    monkeypatch.setattr(classifier, "has_bfloat16", lambda device: able)
+    monkeypatch.setattr(annotator, "has_bfloat16", lambda device: able)
     single, mentions = build(encoder)
     settings = ClassifierSettings(encoder=str(encoder), dropout=0, mixed_precision=asked)
     network = PseudoSentenceClassifier(settings, single.labels).train(training)

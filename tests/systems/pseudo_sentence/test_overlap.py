@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin.core.document import Document, Mention
-from bridging_plugin.systems.pseudo_sentence.overlap import find_overlaps
+from bridging_plugin.systems.pseudo_sentence.inputs import find_overlaps
 
 
 def overlaps(text, *mentions):

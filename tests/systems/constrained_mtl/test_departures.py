@@ -1,6 +1,6 @@
 import torch
 
-from bridging_plugin.systems.constrained_mtl.collapse import TiedRows, Warmup
+from bridging_plugin.systems.constrained_mtl.departures import TiedRows, Warmup
 from bridging_plugin.systems.constrained_mtl.settings import LossSettings
 
 

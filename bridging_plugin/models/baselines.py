@@ -1,10 +1,9 @@
-"""The four information status classifiers that Hou (2020) compares with."""
+"""The rule-based resolver, and the four status classifiers that Hou (2020) compares with."""
 
 from typing import Any, Optional
 
 import numpy as np
 from allennlp.data import Vocabulary
-from allennlp.models import Model
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 
 from bridging_plugin.core.document import Document
@@ -12,6 +11,17 @@ from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.base import AnnotatorModel
 from bridging_plugin.systems.status_baselines.annotator import hashes
+
+
+class RuleBasedModel(AnnotatorModel):
+    """The rules of Rösiger, Riester and Kuhn (2018), for the `no_op` trainer."""
+
+    model_type = "rule_based"
+
+    @classmethod
+    def archived_block(cls, block: dict[str, Any]) -> dict[str, Any]:
+        """The rules learn from no data, and their words are English."""
+        return super().archived_block({**block, "language": block.get("language") or "en"})
 
 
 class FittedModel(AnnotatorModel):
@@ -23,22 +33,6 @@ class FittedModel(AnnotatorModel):
         return super().forward(documents)
 
 
-@Model.register("collective")
-class Collective(FittedModel):
-    model_type = "collective"
-
-
-@Model.register("cascade_collective")
-class CascadeCollective(FittedModel):
-    model_type = "cascade_collective"
-
-
-@Model.register("rules_svm")
-class RulesSvm(FittedModel):
-    model_type = "rules_svm"
-
-
-@Model.register("incremental_lstm")
 class IncrementalLstmModel(AnnotatorModel):
     """`word_vectors` in its block names a file in GloVe's format. The archive holds the vectors."""
 
