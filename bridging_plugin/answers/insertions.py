@@ -117,7 +117,7 @@ class Writer:
         return bisect_right(self._paragraphs, mention.start)
 
     def _referent(self, pronoun: Mention) -> Referent | None:
-        referent = self._referents.of(pronoun)
+        referent = self._referents.to_write(pronoun)
         if referent is None or referent.score < self._pronoun_threshold:
             return None
         source = referent.name.mention

@@ -225,6 +225,18 @@ class Referents:
         best = max((option.score for option in options), default=0.0)
         return next((own for own in options if own.score >= NEARLY_AS_SURE * best), None)
 
+    def to_write(self, pronoun: Mention) -> Referent | None:
+        """As `of`, but a description gives way to a nearer one that probably means something else.
+
+        Sharing a noun is no proof: after *old boats* and then *boats*, *they* need not be old.
+        A name that a reviewer has seen and chosen stays.
+        """
+        referent, nearest = self.of(pronoun), self._nearest.get(pronoun)
+        if not referent or not nearest or pronoun.reviewed_by or referent.name.kind is Kind.PROPER:
+            return referent
+        is_apart = self._certainty(nearest) < _PROBABLE and agrees(pronoun, nearest)
+        return Referent(nearest, referent.score) if is_apart else referent
+
     def name_for(self, pronoun: Mention, mention: Mention) -> Name | None:
         """The name for a pronoun that is known to refer to what was last called `mention`."""
         names = [self._names.of_entity(mention)]

@@ -76,6 +76,20 @@ def test_a_name_beyond_a_weak_step_gives_way_to_the_nearest_noun():
 
 
 @pytest.mark.parametrize(
+    ("first", "second", "score", "name"),
+    [
+        ("old boats", "the boats", 0.9, "old boats"),
+        ("old boats", "new boats", 0.4, "new boats"),
+        ("Oban Boats", "the boats", 0.4, "Oban Boats"),
+    ],
+)
+def test_a_shared_noun_carries_no_description_over_a_weak_step(first, second, score, name):
+    notation = "See {%s|0 organization 1} and {%s|0 object %s}. {They|0 object %s} float."
+    text = annotated(notation % (first, second, score, score)).explicit_text()
+    assert text.endswith(f"They [{name}] float.")
+
+
+@pytest.mark.parametrize(
     ("antecedent", "anaphor", "type", "expected"),
     [
         ("Tuesday", "last summer", "comparison-time", "last summer [relative to Tuesday]"),
