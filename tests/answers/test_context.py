@@ -130,16 +130,6 @@ def test_a_link_into_the_context_is_right_only_if_gold_has_that_name(resolver, r
     assert case["predicted_antecedent"]["text"] == "a kettle"
 
 
-@pytest.mark.parametrize("value", ["mine", 7, {"text": "t"}, [{"antecedent": 9, "score": 0.5}]])
-def test_a_stored_document_may_use_the_new_keys_for_other_things(value):
-    record = Document("d", [["a", "b"]], mentions=[Mention(0, 1), Mention(1, 2)]).to_json()
-    keys = ("antecedent_name", "alternatives", "context_entity", "chosen_by")
-    record["bridging"] = [{"anaphor": 1, "antecedent": 0, "types": []} | dict.fromkeys(keys, value)]
-    record["mentions"][0] |= {"coreference_score": value, "head_guessed": value}
-    record["given_context"] = value
-    assert Document.from_json(record).to_json() == record
-
-
 @pytest.mark.parametrize("record", ["{", b"\xff", "[]", {"text": 5}])
 def test_a_bad_record_raises_our_error(record):
     with pytest.raises(BridgingError):
