@@ -33,7 +33,7 @@ _INCIDENTAL = frozenset(
     {
         *("the spacing of the text", "the text's markup", "empty sentences"),
         *("lemmas", "dependencies", "parses", "named entities"),
-        *("alternatives", "who chose a link"),
+        *("alternatives", "who chose or doubted a link"),
         *("the input's other keys or columns", "input columns that the first document lacks"),
     }
 )
@@ -83,8 +83,8 @@ class Losses:
         """Note what was asked of a model or a reviewer, beyond the links themselves."""
         if any(link.alternatives for link in document.bridging or ()):
             self.note(document, "alternatives")
-        if any(link.chosen_by for link in document.bridging or ()):
-            self.note(document, "who chose a link")
+        if any(link.chosen_by or link.doubted_by for link in document.bridging or ()):
+            self.note(document, "who chose or doubted a link")
 
     def text_attributes(self, document: Document, mention: Mention) -> dict[str, str]:
         """The mention's attributes whose values are strings."""

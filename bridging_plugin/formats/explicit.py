@@ -6,7 +6,7 @@ from typing import Any, TextIO
 from bridging_plugin.answers.insertions import apply
 from bridging_plugin.core.document import Document, Insertion
 from bridging_plugin.errors import warn
-from bridging_plugin.formats.jsonl import write_line
+from bridging_plugin.formats.jsonl import dumps
 from bridging_plugin.formats.schema import spare_key
 
 
@@ -28,10 +28,10 @@ def write(
             record = {"id": document.id, "text": text, "insertions": _records(insertions)}
             own = document.extra
             others = {spare_key(key, own) if key in record else key: own[key] for key in own}
-            write_line(document, record | others, stream)
+            stream.write(dumps(record | others, document) + "\n")
         else:
             stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
-            stream.flush()
+        stream.flush()
 
 
 def _records(insertions: list[Insertion]) -> list[dict[str, Any]]:

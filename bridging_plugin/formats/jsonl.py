@@ -273,10 +273,12 @@ def _lists(values: Iterable[Any]) -> list[Any]:
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
     for document in documents:
-        write_line(document, to_json(document), stream)
+        stream.write(dumps(to_json(document), document) + "\n")
+        stream.flush()
 
 
-def write_line(document: Document, record: dict[str, Any], stream: TextIO) -> None:
+def dumps(record: dict[str, Any], document: Document) -> str:
+    """One line of standard JSON. An error names `document`."""
     try:
         line = json.dumps(record, ensure_ascii=False, allow_nan=False)
     except ValueError:
@@ -285,5 +287,4 @@ def write_line(document: Document, record: dict[str, Any], stream: TextIO) -> No
     # Unescaped, these end a line for `str.splitlines` and for JavaScript.
     for separator in "\x85\u2028\u2029":
         line = line.replace(separator, f"\\u{ord(separator):04x}")
-    stream.write(line + "\n")
-    stream.flush()
+    return line

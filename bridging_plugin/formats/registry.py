@@ -48,7 +48,10 @@ BUILT_IN = {
         (".txt", ".text"),
         writes=True,
         kept_by=("jsonl",),
-        report_header=r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\))$",
+        report_header=(
+            r".*: ((\d+|no) bridging links?|bridging is not annotated \(.*\)"
+            r"|not annotated, because .*)$"
+        ),
     ),
     "markdown": Format("formats.markdown", (".md", ".markdown"), kept_by=("jsonl",)),
     "jsonl": Format(

@@ -238,7 +238,8 @@ def _is_second_key(key: str, part: dict[str, Any], record: dict[str, Any]) -> bo
         case "alternatives":
             mentions = len(record["mentions"]) if isinstance(record.get("mentions"), list) else 0
             return all(0 <= o["antecedent"] < mentions and 0 <= o["score"] <= 1 for o in value)
-        case "confirmed_by":  # Only a language model confirmed links, and only scored ones.
+        case "confirmed_by" if record.get("version") is not None:
+            # It stored only a language model's name, on scored links. By hand, any name will do.
             return value != PERSON and part.get("score") is not None
     return True
 

@@ -329,7 +329,7 @@ def test_a_difference_in_one_document_of_twenty_is_not_significant(bridging, wri
 
 
 def test_an_accepted_link_is_scored_whatever_the_threshold(bridging, write):
-    records = [record("gold", id) | {"version": 2} for id in "xyz"]
+    records = [record("gold", id) for id in "xyz"]
     for mast, sail in (own["bridging"] for own in records):
         mast |= {"score": 0.1, "confirmed_by": "person"}
         sail |= {"score": 0.1}

@@ -205,7 +205,6 @@ def test_a_key_of_the_second_release_becomes_our_field(part, key, value, version
         ("mention", "coreference_score", True),
         ("mention", "head_guessed", False),
         ("link", "doubted_by", "Ana"),
-        ("link", "confirmed_by", "person"),
         ("link", "confirmed_by", ["Ana"]),
         ("link", "chosen_by", 7),
         ("link", "antecedent_name", None),
@@ -223,6 +222,14 @@ def test_a_users_key_with_a_later_name_stays_theirs_and_in_its_place(part, key, 
     record = document.to_json()
     parts = {"document": record, "mention": record["mentions"][0], "link": record["bridging"][0]}
     assert parts[part][key] == value
+
+
+@pytest.mark.parametrize(("version", "accepted"), [(None, True), (1, False), (2, True)])
+def test_no_person_confirmed_a_link_that_version_1_stored(version, accepted):
+    own = {"confirmed_by": "person"}
+    document = Document.from_json(holding("link", own, {"version": version}))
+    for [link] in (document.bridging, stored(document).bridging):
+        assert (link.accepted, link.extra) == (accepted, {} if accepted else own)
 
 
 def test_our_field_and_a_users_key_of_one_name_both_survive():

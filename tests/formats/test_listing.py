@@ -1,6 +1,9 @@
 import io
 
+import pytest
+
 from bridging_plugin.core.document import Alternative, BridgingLink, Document, Mention
+from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents, write_documents
 from tests.answers.texts import annotated
 
@@ -57,3 +60,18 @@ def test_a_pronoun_is_named_and_alternatives_follow():
     document.bridging = [BridgingLink(plug, its, alternatives=[Alternative(bag, 0.25)])]
     lines = listing(document).splitlines()
     assert (lines[2], lines[-1]) == ("  The plug -> A phone", "    or: a bag (0.25)")
+
+
+def test_the_list_for_a_text_that_was_passed_over_is_no_input(tmp_path):
+    passed_over = Document("d", [["Regen"]], bridging=[], not_annotated="it is German")
+    (tmp_path / "links.txt").write_text(listing(passed_over))
+    (tmp_path / "rain.txt").write_text("Rain")
+    with pytest.warns(BridgingWarning, match=r"passed over 1 .*links\.txt"):
+        assert [document.id for document in read_documents(tmp_path)] == ["rain"]
+
+
+def test_a_format_that_drops_a_reviewers_doubt_says_so():
+    document = linked(["a", "b"], (1, 2), (0, 1))
+    document.bridging[0].doubted_by = "judge"
+    with pytest.warns(BridgingWarning, match="cannot hold who chose or doubted a link"):
+        write_documents([document], io.StringIO(), "conllu")

@@ -1,6 +1,5 @@
 """Label Studio's JSON: a list of tasks, each with a text, and predictions or annotations of it."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -35,7 +34,7 @@ from bridging_plugin.formats.annotation.standoff import (
     to_standoff,
 )
 from bridging_plugin.formats.dropped import Losses
-from bridging_plugin.formats.jsonl import from_json, to_json
+from bridging_plugin.formats.jsonl import dumps, from_json, to_json
 from bridging_plugin.formats.source import Source, report
 
 RECORD_KEY = "bridging_record"
@@ -340,14 +339,7 @@ def _write_tasks(documents: Iterable[Document], stream: TextIO) -> str:
         task: dict[str, Any] = {"data": data}
         if document.mentions is not None:
             task["predictions"] = [{"model_version": "bridging", "result": list(_results(marked))}]
-        try:
-            stream.write(
-                ",\n" * bool(number) + json.dumps(task, ensure_ascii=False, allow_nan=False)
-            )
-        except ValueError:
-            raise InputError(
-                f"document {document.id!r} is not valid JSON", document.place
-            ) from None
+        stream.write(",\n" * bool(number) + dumps(task, document))
     stream.write("]\n")
     return _config(offered(statuses, STATUSES), offered(types, TYPES))
 
