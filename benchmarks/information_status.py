@@ -18,15 +18,13 @@ from bridging_plugin import Resolver
 from bridging_plugin.core.files import open_output
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.scoring import (
-    bootstrap_intervals,
     count_document,
     pool,
-    randomization_test,
     summarize,
 )
-from bridging_plugin.training import runs
+from bridging_plugin.training import runs, tables
 from bridging_plugin.training.experiments import load_config
-from bridging_plugin.training.status_baselines import BASELINES, fit_and_label
+from bridging_plugin.training.information_status import BASELINES, fit_and_label
 
 CONFIGS = Path("training_config")
 MAIN, MULTITASK = "is_gumbridge", "gumbridge"
@@ -85,35 +83,14 @@ class Experiments:
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
-    print()
-
-
-def percent(*shares: float, between: str = " / ") -> str:
-    return between.join(f"{100 * share:.1f}" for share in shares)
+    print(tables.markdown(header, rows), end="\n\n")
 
 
 def print_comparison(experiments: Experiments, names: list[str]) -> None:
     """Per-class P / R / F and accuracy, with paired tests against the first system."""
-    gold, columns = experiments.gold, {}
-    systems = {name: experiments.predictions(name) for name in names}
-    reference = systems[names[0]]
-    for name, predicted in systems.items():
-        counts = list(map(count_document, gold, predicted))
-        scores = summarize(pool(counts))
-        column = columns[name] = {}
-        for label in (label for label in CLASSES if label in scores["status"]):
-            parts = scores["status"][label]
-            column[label] = percent(parts["precision"], parts["recall"], parts["f1"])
-        column["Accuracy"] = f"**{percent(scores['is_accuracy'])}**"
-        interval = bootstrap_intervals(counts)["is_accuracy"]
-        column["95% interval"] = percent(*interval, between=" to ")
-        before = list(map(count_document, gold, reference))
-        p_value = randomization_test(before, counts, "is_accuracy").p_value
-        column["p, swaps per document"] = "" if predicted is reference else f"{p_value:.4f}"
-    rows = ([row, *(columns[name].get(row, "") for name in names)] for row in columns[names[0]])
-    print_table(["P / R / F", *names], rows)
+    gold = experiments.gold
+    outcomes = {name: tables.Outcome.of(gold, {1: experiments.predictions(name)}) for name in names}
+    print(tables.status_table(tables.status_reports(outcomes)), end="\n\n")
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import Counts, count_document, summarize
 from bridging_plugin.systems.rules import RULE_SETS, RuleResolver
 from bridging_plugin.systems.rules.parser import DEFAULT_PARSER
+from bridging_plugin.training.tables import markdown
 
 ALL = "all rules"
 
@@ -32,16 +33,14 @@ def report(counts: dict[str, Counts]) -> str:
     scores = summarize(counts[ALL])
     if scores["recognition"] is None:
         raise BridgingError("the corpus has no bridging annotation to score the rules on")
-    lines = [
-        "| Rule | Firings | Right anaphor | Right link | Recognition precision | Link precision |",
-        "|---|---:|---:|---:|---:|---:|",
-    ]
+    header = ["Rule", "Firings", "Right anaphor", "Right link"]
+    rows = []
     for rule in sorted(counts, key=lambda r: (r == ALL, -counts[r]["recognition.predicted"], r)):
         firings = counts[rule]["recognition.predicted"]
         right = [counts[rule]["recognition.correct"], counts[rule]["resolution.correct"]]
         shares = [f"{100 * count / firings:.1f}" if firings else "-" for count in right]
-        lines.append(f"| {' | '.join(map(str, [rule, firings, *right, *shares]))} |")
-    lines.append("")
+        rows.append([rule, *map(str, [firings, *right]), *shares])
+    lines = [markdown([*header, "Recognition precision", "Link precision"], rows), ""]
     for name in ("recognition", "resolution"):
         figures = (f"{key} {100 * scores[name][key]:.1f}" for key in ("precision", "recall", "f1"))
         lines.append(f"{name}: {', '.join(figures)}")

@@ -13,6 +13,7 @@ from allennlp.training.callbacks import ConsoleLoggerCallback
 
 logger = logging.getLogger(__name__)
 
+_LIBRARIES = ("allennlp", "cached_path", "httpx", "root")
 _SHOWN = ("archiving weights", "Ran out of patience")
 _SECONDS_BETWEEN_LOGGED_BARS = 10
 
@@ -29,22 +30,25 @@ def patch() -> None:
     TrainModel.finish = _finish_and_log_results
 
 
-def quieten() -> None:
-    """Filter what the root logger prints, unless the user has asked AllenNLP for a level."""
+def quieten(*others: str) -> None:
+    """Filter what the root logger prints, unless the user has asked AllenNLP for a level.
+
+    Libraries, and the loggers named in `others`, then show little but warnings and errors.
+    """
     if os.environ.get("ALLENNLP_DEBUG") or os.environ.get("ALLENNLP_LOG_LEVEL"):
         return
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        return (
+            record.levelno >= logging.WARNING
+            or not record.name.startswith((*_LIBRARIES, *others))
+            or str(record.msg).startswith(_SHOWN)
+        )
+
     for handler in logging.getLogger().handlers:
         if type(handler) is logging.StreamHandler:
-            handler.addFilter(_is_shown)
+            handler.addFilter(is_shown)
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-
-
-def _is_shown(record: logging.LogRecord) -> bool:
-    return (
-        record.levelno >= logging.WARNING
-        or not record.name.startswith(("allennlp", "cached_path", "httpx", "root"))
-        or str(record.msg).startswith(_SHOWN)
-    )
 
 
 def _prepare_quiet_logging(serialization_dir: Any, *arguments: Any, **options: Any) -> None:

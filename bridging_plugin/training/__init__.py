@@ -1,1 +1,1 @@
-"""What the plugin adds to AllenNLP training: pre-training, notices and subcommands."""
+"""What the plugin adds to AllenNLP training: pre-training, adaptation and experiments."""

@@ -24,7 +24,7 @@ from bridging_plugin.core.document import Document, Span
 from bridging_plugin.core.settings import ANY_LANGUAGE
 from bridging_plugin.dataset_readers.corrected import is_partial, links_win, status_roles
 from bridging_plugin.dataset_readers.documents import without_part
-from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.models.cascade import StartingPoint, is_label_layer
 from bridging_plugin.resolver import Resolver
@@ -82,11 +82,6 @@ class Adaptation(CheckedTraining):
         share = params.pop("held_out", 0.2)
         if not isinstance(share, int | float) or not 0 <= share < 1:
             raise BridgingError(f"held_out is {share!r}, but must be a share from 0 to below 1")
-        if params.pop("correction_passes", 0):
-            warn(
-                "correction_passes has no effect, so delete it from the config. Links that you "
-                "have corrected stay confirmed in your files, and the model need not memorise them"
-            )
         config, folder = as_json(params), Path(extras["serialization_dir"])
         documents = _read(config)
         before = _base_predictions(config, documents)
@@ -267,7 +262,7 @@ def _held_out_report(trial: _Trial, metrics: dict[str, Any]) -> str:
         metrics[f"held_out_{name}_after"] = after[name]
         rows.append([_SHOWN[name], f"{100 * before[name]:.1f}", f"{100 * after[name]:.1f}"])
     links = sum(len(document.bridging or ()) for document in trial.held_out)
-    note = f"The threshold is now {threshold}. It was fitted on these, which flatters the result."
+    note = f"The threshold is {threshold}. It was fitted on these, which flatters the result."
     if trial.choices.threshold is None:
         note = (
             f"The threshold stays at {threshold}. It is fitted only if the config gives none, and "

@@ -23,20 +23,18 @@ def bare(document: Document) -> Document:
     return replace(document.unannotated(keep_mentions=False), context=None)
 
 
-def wanted_links(own: Document) -> dict[Span, set[Span]]:
-    """An anaphor whose antecedent is no mention has no right answer."""
-    entity_of = {id(mention): cluster for cluster in own.clusters for mention in cluster}
-    wanted: dict[Span, set[Span]] = defaultdict(set)
-    for link in own.bridging or ():
-        wanted[_span(link.anaphor)].update(map(_span, entity_of.get(id(link.antecedent), ())))
-    return wanted
-
-
 def disagreements(own: Document, predicted: Document) -> set[Span]:
-    """The anaphors that only one side links, or that they link to different entities."""
+    """The anaphors that only one side links, or that they link to different entities.
+
+    An anaphor whose antecedent is no mention has no right answer.
+    """
     if own.bridging is None:
         return set()
-    wanted = wanted_links(own)
+    clusters = own.clusters_by_mention()
+    wanted: dict[Span, set[Span]] = defaultdict(set)
+    for link in own.bridging:
+        entity = clusters[link.antecedent] if link.antecedent else []
+        wanted[_span(link.anaphor)].update(map(_span, entity))
     found = {
         _span(k.anaphor): _span(k.antecedent) for k in predicted.bridging or () if k.antecedent
     }

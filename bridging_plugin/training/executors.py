@@ -1,58 +1,57 @@
 """Where planned runs are carried out: on this machine, or as tasks on a Ray cluster."""
 
+from __future__ import annotations
+
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any, Optional
+from typing import TYPE_CHECKING, Any
 
 from allennlp.common.plugins import import_plugins
 
 from bridging_plugin.integrations.cluster.connection import connect, summary
 from bridging_plugin.integrations.cluster.resources import allot, live_nodes
 from bridging_plugin.training import runs
-from bridging_plugin.training.experiments import Config, Run
+
+if TYPE_CHECKING:
+    from bridging_plugin.training.experiments import Config, Run
 
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 10
 
 
-@contextmanager
-def executor(
-    address: Optional[str], jobs: Optional[int]
-) -> Iterator[Callable[[Sequence[Run]], None]]:
-    """Yields a function that does what is not done yet of some runs, `jobs` at a time.
+def execute(planned: Sequence[Run], address: str | None, jobs: int | None) -> None:
+    """Do what is not done yet, `jobs` runs at a time. A run that fails gets its `error`.
 
-    It works on the Ray cluster at `address`, if there is one. A run that fails gets its `error`.
+    It works on the Ray cluster at `address`, if there is one.
     """
     if address is None:
-        yield partial(_execute_here, jobs=jobs or 1)
+        _execute_here(planned, jobs or 1)
     else:
         with connect(address):
-            yield partial(_execute_on_ray, jobs=jobs)
+            _execute_on_ray(planned, jobs)
 
 
 def _execute_here(planned: Sequence[Run], jobs: int) -> None:
     threads = max(1, (os.cpu_count() or 1) // jobs) if jobs > 1 else None
 
-    def execute(run: Run) -> None:
+    def execute_one(run: Run) -> None:
         run.execute(threads)
         run.log_outcome()
 
     _log_start(planned, jobs)
     workers = ThreadPoolExecutor(jobs)
     try:
-        list(workers.map(execute, planned))
+        list(workers.map(execute_one, planned))
     finally:
         workers.shutdown(wait=False, cancel_futures=True)
         runs.stop_all()
 
 
-def _execute_on_ray(planned: Sequence[Run], jobs: Optional[int]) -> None:
+def _execute_on_ray(planned: Sequence[Run], jobs: int | None) -> None:
     """If a worker dies, Ray starts its run again, which goes on from the last checkpoint."""
     import ray
 
@@ -88,7 +87,7 @@ def _execute_on_ray(planned: Sequence[Run], jobs: Optional[int]) -> None:
             ray.wait(list(submitted), num_returns=len(submitted), timeout=_SECONDS_TO_STOP)
 
 
-def _execute_in_worker(run: Run, working_folder: Path, threads: int) -> Optional[str]:
+def _execute_in_worker(run: Run, working_folder: Path, threads: int) -> str | None:
     for folder in (working_folder, working_folder / run.folder.parent):
         if not folder.is_dir():
             return f"a node of the Ray cluster has no {folder}: share it between all nodes"
@@ -98,7 +97,7 @@ def _execute_in_worker(run: Run, working_folder: Path, threads: int) -> Optional
     return run.error
 
 
-def _gpus_asked_for(config: Config) -> Optional[int]:
+def _gpus_asked_for(config: Config) -> int | None:
     """`None` where the config leaves it to AllenNLP, which takes a GPU if there is one."""
     if "distributed" in config:
         return sum(device >= 0 for device in config["distributed"].get("cuda_devices", ()))

@@ -1,23 +1,36 @@
-"""One config over folds and seeds: train each, predict its held-out documents, and count."""
+"""The runner beneath `allennlp cross-validate`, `reproduce`, `tune`, `is-compare` and so on.
 
+An `Experiment` plans a `Run` for each system, seed and fold, and carries out those that are not
+done. Each run leaves its predictions in its folder, and `tables` scores and compares them.
+"""
+
+import argparse
+import json
 import logging
+import sys
 import threading
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
+from allennlp.commands.subcommand import Subcommand
 from allennlp.common import Params
 from allennlp.data import DatasetReader
 
+from bridging_plugin.core.arguments import Report, at_least
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
+from bridging_plugin.integrations.cluster.connection import add_ray_argument
+from bridging_plugin.patches import console
 from bridging_plugin.resolver import Resolver
-from bridging_plugin.scoring import Counts, count_document, pair_documents, pool
-from bridging_plugin.training import runs
+from bridging_plugin.training import executors, runs, tables
+from bridging_plugin.training.checked import announce
 
 logger = logging.getLogger(__name__)
 
@@ -64,19 +77,29 @@ class Run:
     def predictions(self) -> list[Document]:
         return list(read_documents(self.predictions_file))
 
-    def counts(self) -> list[Counts]:
-        pairs = pair_documents(self.gold(), self.predictions())
-        return [count_document(gold, predicted) for gold, predicted in pairs]
-
     def execute(self, threads: Optional[int]) -> None:
-        try:
+        """Train and predict, unless that is done. A failure becomes the run's `error`."""
+        with self._noting_failure():
             log = self.folder.with_name(f"{self.folder.name}.log")
             archive = runs.train(self.config, self.folder, log, threads)
             if not self.predictions_file.exists():
-                with _predicting, open_output(str(self.predictions_file)) as stream:
+                with _predicting:
                     resolver = Resolver.load(archive, device=runs.device_of(self.config))
-                    predicted = resolver.pipe(self.gold(), gold_mentions=True)
-                    write_documents(predicted, stream, "jsonl")
+                    self._write(resolver.pipe(self.gold(), gold_mentions=True))
+
+    def predict_with(self, predict: Callable[["Run"], Iterable[Document]]) -> None:
+        with self._noting_failure():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._write(predict(self))
+
+    def _write(self, predicted: Iterable[Document]) -> None:
+        with open_output(str(self.predictions_file)) as stream:
+            write_documents(predicted, stream, "jsonl")
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # One fold's failure must not cost the others their work.
             self.error = str(error) if isinstance(error, BridgingError) else repr(error)
 
@@ -109,22 +132,140 @@ def plan(
     return planned
 
 
-@dataclass
-class Outcome:
-    """Each seed's counts per document, over all folds. With any failure there are none."""
+class System(NamedTuple):
+    """A row or column of a table. Its runs lie in `folder`, within the experiment's."""
 
-    by_seed: dict[int, list[Counts]]
-    failures: list[dict[str, Any]]
+    config: Config
+    folder: str = ""
+    seeds: int = 1
+    predict: Callable[[Run], Iterable[Document]] | None = None
+    """Gives a run's predictions in place of training, once the other systems have been trained."""
 
-    @classmethod
-    def of(cls, finished: Iterable[Run]) -> "Outcome":
-        finished = list(finished)
-        failures = [{"seed": r.seed, "fold": r.fold, "error": r.error} for r in finished if r.error]
-        by_seed: dict[int, list[Counts]] = {}
-        for run in [] if failures else finished:
-            by_seed.setdefault(run.seed, []).extend(run.counts())
-        return cls(by_seed, failures)
 
-    def by_document(self) -> list[Counts]:
-        """Each document's counts, summed over the seeds."""
-        return [pool(row) for row in zip(*self.by_seed.values(), strict=True)]
+class Experiment:
+    """Systems that are scored on the same documents, with the flags of `add_command`.
+
+    The notices are those of `config`. Without `-s`, the folder is `runs/NAME`.
+    """
+
+    def __init__(self, arguments: argparse.Namespace, name: str, config: Config) -> None:
+        self.folder: Path = arguments.serialization_dir or Path("runs", name)
+        self.split: str = arguments.split
+        self.runs: dict[str, list[Run]] = {}
+        self._systems: Mapping[str, System] = {}
+        self._arguments, self._corpora = arguments, config.get("corpora")
+        with announce(config) as notices:
+            self.notices = notices
+
+    def plan(self, systems: Mapping[str, System], folds: Optional[int] = None) -> None:
+        """Check the systems' data, and make their runs the experiment's. Nothing is trained yet."""
+        self._systems = systems
+        with announce({"corpora": self._corpora}):
+            self.runs = {
+                name: plan(own.config, self.folder / own.folder, own.seeds, self.split, folds)
+                for name, own in systems.items()
+            }
+
+    def execute(self) -> None:
+        systems = self._systems.items()
+        if trained := [run for name, own in systems if not own.predict for run in self.runs[name]]:
+            executors.execute(trained, self._arguments.ray, self._arguments.jobs)
+        for name, system in systems:
+            if system.predict:
+                for run in self.runs[name]:
+                    run.predict_with(system.predict)
+
+    def outcomes(self, seeds: Optional[int] = None) -> dict[str, tables.Outcome]:
+        """Each system's counts for its first `seeds` seeds, on the first system's documents."""
+        first = next(iter(self.runs.values()))
+        gold = [document for run in first if run.seed == 1 for document in run.gold()]
+        return {
+            name: _outcome(gold, [run for run in own if seeds is None or run.seed <= seeds])
+            for name, own in self.runs.items()
+        }
+
+    def publish(self, texts: list[str], results: Report) -> None:
+        """Write and show the results. Any failed run then makes the command fail."""
+        text = "\n\n".join([*texts, *self.notices]) + "\n"
+        (self.folder / f"{self.split}-results.md").write_text(text, encoding="utf-8")
+        content = json.dumps({"split": self.split, "notices": self.notices, **results}, indent=2)
+        (self.folder / f"{self.split}-results.json").write_text(content, encoding="utf-8")
+        sys.stdout.write(text)
+        if failed := [run.error for own in self.runs.values() for run in own if run.error]:
+            raise BridgingError(
+                f"{len(failed)} runs failed, and their rows have no scores; the same command tries "
+                "them again.\n" + "\n".join(dict.fromkeys(failed))
+            )
+
+
+def _outcome(gold: list[Document], finished: list[Run]) -> tables.Outcome:
+    if failed := [{"seed": r.seed, "fold": r.fold, "error": r.error} for r in finished if r.error]:
+        return tables.Outcome({}, failed)
+    by_seed = defaultdict(list)
+    for run in finished:
+        by_seed[run.seed] += run.predictions()
+    return tables.Outcome.of(gold, by_seed)
+
+
+def add_command(
+    parsers: Any,
+    name: str,
+    command: Callable[[argparse.Namespace], None],
+    *,
+    seeds: Optional[int] = None,
+    trains: bool = True,
+    split: Optional[str] = None,
+) -> argparse.ArgumentParser:
+    """A subcommand with the flags that `Experiment` reads. Its help is `command`'s docstring.
+
+    Args:
+        seeds: The default of `--seeds`, or `None` for a command without that flag.
+        trains: Whether there are runs to spread, by `--jobs` and `--ray`.
+        split: What is always scored, or `None` for a command with `--split`.
+    """
+    description = command.__doc__ or ""
+    parser = parsers.add_parser(name, description=description, help=description.partition("\n")[0])
+    parser.add_argument(
+        "-s",
+        "--serialization-dir",
+        type=Path,
+        help="the folder for all runs; the same command resumes there (default: under runs/)",
+    )
+    parser.add_argument(
+        "-o", "--overrides", default="", help="changes to the config, as for `allennlp train`"
+    )
+    if seeds is not None:
+        parser.add_argument("--seeds", type=at_least(1), default=seeds, help="how many seeds")
+    if trains:
+        parser.add_argument(
+            "--jobs", type=at_least(1), help="runs at a time (default: 1; on Ray, as many as fit)"
+        )
+        add_ray_argument(parser, "spread the runs over Ray workers")
+    if split is None:
+        parser.add_argument("--split", choices=("dev", "test"), help="what to score")
+
+    def run_quietly(arguments: argparse.Namespace) -> None:
+        console.quieten("bridging_plugin.dataset_readers")  # They would report each fold.
+        command(arguments)
+
+    parser.set_defaults(func=run_quietly, split=split or "test")
+    return parser
+
+
+@Subcommand.register("cross-validate")
+class CrossValidate(Subcommand):
+    def add_subparser(self, parser: Any) -> argparse.ArgumentParser:
+        subparser = add_command(parser, self.name, cross_validate, seeds=1)
+        subparser.add_argument("param_path", metavar="CONFIG")
+        return subparser
+
+
+def cross_validate(arguments: argparse.Namespace) -> None:
+    """Train and score a config on every fold, with given mentions."""
+    name = Path(arguments.param_path).stem
+    config = load_config(arguments.param_path, arguments.overrides)
+    experiment = Experiment(arguments, f"{name}-folds", config)
+    experiment.plan({name: System(config, seeds=arguments.seeds)})
+    experiment.execute()
+    reports = tables.reports(experiment.outcomes())
+    experiment.publish([tables.table(reports, tables.SYSTEM_COLUMNS)], reports[name])

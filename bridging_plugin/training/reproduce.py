@@ -1,21 +1,27 @@
 """`allennlp reproduce`: Tables 2, 3 and 4 of Kobayashi, Hou & Ng (2022) on one corpus."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from allennlp.commands.subcommand import Subcommand
 
 from bridging_plugin.core.arguments import at_least
-from bridging_plugin.core.files import open_output
-from bridging_plugin.formats import write_documents
+from bridging_plugin.core.document import Document
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.rules import overrule
-from bridging_plugin.training import options, tables
-from bridging_plugin.training.checked import announce
-from bridging_plugin.training.executors import executor
-from bridging_plugin.training.experiments import Outcome, Run, load_config, plan
+from bridging_plugin.training import tables
+from bridging_plugin.training.experiments import (
+    Config,
+    Experiment,
+    Run,
+    System,
+    add_command,
+    load_config,
+)
 
 CONFIGS = Path("training_config")
 FULL, RULES, YP_MTL, HYBRID = "Full model", "Rules", "Y&P-MTL", "Hybrid"
@@ -49,47 +55,42 @@ TABLES = {
 @Subcommand.register("reproduce")
 class Reproduce(Subcommand):
     def add_subparser(self, parser: Any) -> argparse.ArgumentParser:
-        summary = "Run the experiments of Kobayashi, Hou & Ng (2022), and print their tables."
-        subparser = parser.add_parser(self.name, description=summary, help=summary)
+        subparser = add_command(parser, self.name, reproduce, seeds=2)
         subparser.add_argument("corpus", choices=("gumbridge", "isnotes", "bashi", "arrau"))
         subparser.add_argument(
             "--tables", type=int, nargs="+", choices=TABLES, default=[2, 3], help="which tables"
         )
-        options.add_run_arguments(subparser, seeds=2)
         subparser.add_argument(
             "--ablation-seeds", type=at_least(1), default=1, help="for Tables 3 and 4"
         )
-        options.add_split_argument(subparser)
-        subparser.set_defaults(func=reproduce)
         return subparser
 
 
 def reproduce(arguments: argparse.Namespace) -> None:
-    folder = options.start(arguments, f"{arguments.corpus}-tables")
+    """Run the experiments of Kobayashi, Hou & Ng (2022), and print their tables."""
+    full = _config(arguments, TABLES[2][FULL])
+    experiment = Experiment(arguments, f"{arguments.corpus}-tables", full)
     seeds = {n: arguments.seeds if n == 2 else arguments.ablation_seeds for n in arguments.tables}
-    with announce(_config(arguments, TABLES[2][FULL])) as notices:
-        runs = _plan(arguments, folder, seeds)
-    with executor(arguments.ray, arguments.jobs) as execute:
-        execute([run for name in runs if name != HYBRID for run in runs[name]])
-    if HYBRID in runs:
-        _combine(runs[HYBRID], runs[RULES], runs[YP_MTL])
+    systems = {}
+    for name, file in {name: file for n in seeds for name, file in TABLES[n].items()}.items():
+        count = 1 if name == RULES else max(seeds[n] for n in seeds if name in TABLES[n])
+        predict = partial(_hybrid, experiment) if name == HYBRID else None
+        systems[name] = System(_config(arguments, file), Path(file).stem, count, predict)
+    experiment.plan(systems)
+    experiment.execute()
 
     texts, results = [], {}
+    outcomes = {count: experiment.outcomes(count) for count in set(seeds.values())}
     for number, count in seeds.items():
-        outcomes = {n: Outcome.of(r for r in runs[n] if r.seed <= count) for n in TABLES[number]}
-        reports = {
-            name: tables.report(outcome, None if name == FULL else outcomes[FULL])
-            for name, outcome in outcomes.items()
-        }
+        reports = tables.reports({name: outcomes[count][name] for name in TABLES[number]}, FULL)
         columns = tables.SYSTEM_COLUMNS if number == 2 else tables.ABLATION_COLUMNS
         title = f"Table {number} on {arguments.corpus}, {arguments.split}; seeds: {count}"
         texts += [title, tables.table(reports, columns)]
         results[f"table_{number}"] = reports
-    failed = [run.error for own in runs.values() for run in own if run.error]
-    tables.publish(folder, arguments.split, "\n\n".join(texts), results, notices, failed)
+    experiment.publish(texts, results)
 
 
-def _config(arguments: argparse.Namespace, file: str) -> dict[str, Any]:
+def _config(arguments: argparse.Namespace, file: str) -> Config:
     """The rules have no network and no trainer, so only overrides of the data apply to them."""
     corpus = {"BRIDGING_CORPUS": arguments.corpus}
     if file != TABLES[2][RULES]:
@@ -98,27 +99,11 @@ def _config(arguments: argparse.Namespace, file: str) -> dict[str, Any]:
     return _config(arguments, TABLES[2][YP_MTL]) | {key: rules[key] for key in ("model", "trainer")}
 
 
-def _plan(
-    arguments: argparse.Namespace, folder: Path, seeds: dict[int, int]
-) -> dict[str, list[Run]]:
-    runs = {}
-    for number in seeds:
-        for name, file in TABLES[number].items():
-            count = max(seeds[other] for other in seeds if name in TABLES[other])
-            if name not in runs:
-                config, own = _config(arguments, file), folder / Path(file).stem
-                runs[name] = plan(config, own, 1 if name == RULES else count, arguments.split)
-    return runs
-
-
-def _combine(hybrid: Sequence[Run], rules: Sequence[Run], learned: Sequence[Run]) -> None:
+def _hybrid(experiment: Experiment, run: Run) -> Iterator[Document]:
     """As in the paper, Hybrid is the Y&P-MTL run itself with the rules' links laid over it."""
-    for run, base in zip(hybrid, learned, strict=True):
-        by_rule = rules[run.fold]
-        run.error = base.error or by_rule.error
-        if run.error is None:
-            run.folder.mkdir(parents=True, exist_ok=True)
-            pairs = zip(base.predictions(), by_rule.predictions(), strict=True)
-            combined = (replace(d, bridging=overrule(d, r.bridging or [])) for d, r in pairs)
-            with open_output(str(run.predictions_file)) as stream:
-                write_documents(combined, stream, "jsonl")
+    learned = next(r for r in experiment.runs[YP_MTL] if (r.seed, r.fold) == (run.seed, run.fold))
+    rules = experiment.runs[RULES][run.fold]
+    if error := learned.error or rules.error:
+        raise BridgingError(error)
+    for document, by_rule in zip(learned.predictions(), rules.predictions(), strict=True):
+        yield replace(document, bridging=overrule(document, by_rule.bridging or []))

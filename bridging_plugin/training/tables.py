@@ -1,18 +1,30 @@
-"""Outcomes as JSON, and as tables in the papers' layouts."""
+"""Systems' predictions, scored and compared: as JSON, and as tables in the papers' layouts.
 
-import json
+It imports no AllenNLP, and knows nothing of how the predictions were made.
+"""
+
 import statistics
-import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any, Optional
 
-from bridging_plugin.errors import BridgingError
-from bridging_plugin.formats.listing import printable
-from bridging_plugin.scoring import bootstrap_intervals, pool, randomization_test, summarize
-from bridging_plugin.training.experiments import Outcome
+from tabulate import tabulate
 
-Report = dict[str, Any]
+from bridging_plugin.core.arguments import Report
+from bridging_plugin.core.document import Document
+from bridging_plugin.formats.listing import printable
+from bridging_plugin.scoring import (
+    Counts,
+    bootstrap_intervals,
+    count_document,
+    pair_documents,
+    pool,
+    randomization_test,
+    summarize,
+)
+from bridging_plugin.scoring.counts import cells
 
 # Each column, and where `summarize` has its value.
 COLUMNS = {
@@ -31,6 +43,34 @@ COLUMNS = {
 SYSTEM_COLUMNS = tuple(COLUMNS)[:8]
 ABLATION_COLUMNS = ("Recognition F", "Resolution F", *tuple(COLUMNS)[8:])
 _WITH_INTERVALS = ("Recognition F", "Resolution F", "IS accuracy")
+SIGNIFICANT = 0.01
+"""The level of the tests in Hou (2020)."""
+
+
+@dataclass
+class Outcome:
+    """Each seed's counts per document, over all folds. With any failure there are none."""
+
+    by_seed: dict[int, list[Counts]]
+    failures: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, gold: Sequence[Document], by_seed: Mapping[int, Iterable[Document]]) -> "Outcome":
+        """The counts are in the order of `gold`, so that those of two systems are paired."""
+        paired = {seed: pair_documents(gold, predicted) for seed, predicted in by_seed.items()}
+        return cls({seed: list(starmap(count_document, pairs)) for seed, pairs in paired.items()})
+
+    def by_document(self) -> list[Counts]:
+        """Each document's counts, summed over the seeds."""
+        return [pool(row) for row in zip(*self.by_seed.values(), strict=True)]
+
+
+def reports(outcomes: Mapping[str, Outcome], reference: str = "") -> dict[str, Report]:
+    """Each system's `report`, with tests against the one named `reference`."""
+    return {
+        name: report(outcome, None if name == reference else outcomes.get(reference))
+        for name, outcome in outcomes.items()
+    }
 
 
 def report(outcome: Outcome, reference: Optional[Outcome] = None) -> Report:
@@ -73,39 +113,16 @@ def table(reports: Mapping[str, Report], columns: Sequence[str]) -> str:
     return markdown(header, rows)
 
 
-def markdown(header: list[str], body: Iterable[list[str]]) -> str:
-    rows = [header, ["---"] * len(header), *body]
-    rows = [[printable(cell).replace("|", "\\|") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
-
-
-def publish(
-    folder: Path, split: str, text: str, results: Report, notices: Sequence[str], failed: list[str]
-) -> None:
-    """Write and show the results. Any failed run then makes the command fail."""
-    text = "\n\n".join([text, *notices]) + "\n"
-    (folder / f"{split}-results.md").write_text(text, encoding="utf-8")
-    content = json.dumps({"split": split, "notices": list(notices), **results}, indent=2)
-    (folder / f"{split}-results.json").write_text(content, encoding="utf-8")
-    sys.stdout.write(text)
-    if failed:
-        raise BridgingError(
-            f"{len(failed)} runs failed, and their rows have no scores; the same command tries "
-            "them again.\n" + "\n".join(failed)
-        )
-
-
 def _cell(row: Report, column: str) -> str:
     path = COLUMNS[column]
     if path not in row["mean"]:
         return "-"
-    cell = f"{100 * row['mean'][path]:.1f}"
+    cell = _percent(row["mean"][path])
     if column in _WITH_INTERVALS:
         if row["deviation"][path] is not None:
-            cell += f" ± {100 * row['deviation'][path]:.1f}"
+            cell += f" ± {_percent(row['deviation'][path])}"
         if interval := _look_up(row["intervals"], path):
-            cell += f" [{100 * interval[0]:.1f}, {100 * interval[1]:.1f}]"
+            cell += f" [{_percent(*interval, between=', ')}]"
     return cell
 
 
@@ -113,3 +130,71 @@ def _look_up(scores: Any, path: str) -> Any:
     for key in path.split("."):
         scores = (scores or {}).get(key)
     return scores
+
+
+def status_reports(outcomes: Mapping[str, Outcome]) -> dict[str, Report]:
+    """Each system's scores by class, and for all but the first, paired tests against the first."""
+    counts = [outcome.by_document() for outcome in outcomes.values()]
+    found: dict[str, Report] = {}
+    for name, own in zip(outcomes, counts, strict=True):
+        scores = summarize(pool(own))
+        found[name] = {k: scores[k] for k in ("documents", "is_accuracy", "status", "confusion")}
+        found[name]["interval"] = bootstrap_intervals(own)["is_accuracy"]
+        if own is not counts[0]:
+            found[name]["p_values"] = {
+                "document": randomization_test(counts[0], own, "is_accuracy").p_value,
+                "status": {label: _class_test(counts[0], own, label) for label in scores["status"]},
+            }
+    return found
+
+
+def status_table(reports: Mapping[str, Report]) -> str:
+    """As Tables 3 and 5 of Hou (2020): a row per gold class, the most frequent first."""
+    first = next(iter(reports))
+    sizes = Counter({label: own["gold"] for label, own in reports[first]["status"].items()})
+    columns = reports.values()
+    rows = [
+        [label, f"{size:,}", *(_class_cell(report, label) for report in columns)]
+        for label, size in (+sizes).most_common()
+    ]
+    rows.append(["Accuracy", f"{sizes.total():,}", *(_percent(r["is_accuracy"]) for r in columns)])
+    rows.append(["95% interval", "", *(_percent(*r["interval"], between=" to ") for r in columns)])
+    header = ["P / R / F", "Mentions", *reports]
+    if len(reports) == 1:
+        return markdown(header, rows)
+    tests = (f"{r['p_values']['document']:.4f}" if "p_values" in r else "" for r in columns)
+    rows.append(["p, swaps per document", "", *tests])
+    return (
+        f"{markdown(header, rows)}\n\nThe p-values are for accuracy, against {first}. "
+        f"A star marks an F that differs from its F at p < {SIGNIFICANT}, with swaps per document."
+    )
+
+
+def _class_test(a: Sequence[Counts], b: Sequence[Counts], label: str) -> float:
+    """A class's F is the `mentions` measure, when only the mentions of that class count."""
+
+    def only_the_class(counts: Counts) -> Counts:
+        own = Counter({"mentions.gold.present": 1, "mentions.predicted.present": 1})
+        for answer, guess, count in cells(counts, "confusion"):
+            own["mentions.gold"] += count * (answer == label)
+            own["mentions.predicted"] += count * (guess == label)
+            own["mentions.correct"] += count * (answer == guess == label)
+        return own
+
+    first, second = (list(map(only_the_class, side)) for side in (a, b))
+    return randomization_test(first, second, "mentions").p_value
+
+
+def _class_cell(report: Report, label: str) -> str:
+    scores: dict[str, Any] = report["status"][label]
+    is_different = "p_values" in report and report["p_values"]["status"][label] < SIGNIFICANT
+    return _percent(scores["precision"], scores["recall"], scores["f1"]) + "*" * is_different
+
+
+def markdown(header: list[str], body: Iterable[list[str]]) -> str:
+    rows = [[printable(cell).replace("|", "\\|") for cell in row] for row in (header, *body)]
+    return tabulate(rows, "firstrow", "github", disable_numparse=True)
+
+
+def _percent(*shares: float, between: str = " / ") -> str:
+    return between.join(f"{100 * share:.1f}" for share in shares)

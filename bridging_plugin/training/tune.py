@@ -14,10 +14,14 @@ from allennlp.commands.subcommand import Subcommand
 from bridging_plugin.core.arguments import at_least
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.training import options, tables
-from bridging_plugin.training.checked import announce
-from bridging_plugin.training.executors import executor
-from bridging_plugin.training.experiments import Config, Outcome, load_config, plan
+from bridging_plugin.training import tables
+from bridging_plugin.training.experiments import (
+    Config,
+    Experiment,
+    System,
+    add_command,
+    load_config,
+)
 
 WEIGHTS = (0.1, 0.5, 1.0, 5.0, 10.0, 20.0, 30.0)
 COSTS = (0.1, 0.5, 1.0, 5.0, 10.0, 15.0, 20.0)
@@ -27,8 +31,7 @@ HARDNESS = (0.05, 0.1, 0.5, 1.0, 5.0, 10.0, 20.0, 30.0)
 @Subcommand.register("tune")
 class Tune(Subcommand):
     def add_subparser(self, parser: Any) -> argparse.ArgumentParser:
-        summary = "Search loss weights, costs and hardness coefficients on dev resolution F."
-        subparser = parser.add_parser(self.name, description=summary, help=summary)
+        subparser = add_command(parser, self.name, tune, seeds=1, split="dev")
         subparser.add_argument("param_path", metavar="CONFIG")
         subparser.add_argument(
             "--trials", type=at_least(1), default=50, help="in all, with earlier ones"
@@ -36,8 +39,6 @@ class Tune(Subcommand):
         subparser.add_argument(
             "--folds", type=at_least(1), help="use only the first so many folds (default: all)"
         )
-        options.add_run_arguments(subparser, seeds=1)
-        subparser.set_defaults(func=tune)
         return subparser
 
 
@@ -69,14 +70,15 @@ def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
 
 
 def tune(arguments: argparse.Namespace) -> None:
-    folder = options.start(arguments, f"{Path(arguments.param_path).stem}-tuning")
+    """Search loss weights, costs and hardness coefficients on dev resolution F."""
     config = load_config(arguments.param_path, arguments.overrides)
     if config["model"].get("type") != "constrained_mtl":
         raise BridgingError("tune needs a config whose model is constrained_mtl")
     settings = MultiTaskSettings.parse(config["model"])
     space = search_space(settings)
-    with announce(config) as notices:
-        plan(config, folder, 1, "dev", folds=1)
+    experiment = Experiment(arguments, f"{Path(arguments.param_path).stem}-tuning", config)
+    experiment.plan({"": System(config)}, folds=1)  # No study is stored for data that is missing.
+    folder = experiment.folder
     study = _open_study(
         folder, {"config": config, "folds": arguments.folds, "seeds": arguments.seeds}
     )
@@ -84,24 +86,22 @@ def tune(arguments: argparse.Namespace) -> None:
         own = {path: _value(settings, path) for path in space}
         study.enqueue_trial({path: value for path, value in own.items() if value in space[path]})
 
-    with executor(arguments.ray, arguments.jobs) as execute:
-        for trial in _trials(study, arguments.trials):
-            values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
-            own_folder = folder / f"trial-{trial.number}"
-            runs = plan(_with(config, values), own_folder, arguments.seeds, "dev", arguments.folds)
-            execute(runs)
-            report = tables.report(Outcome.of(runs))
-            if report["failures"]:
-                error = report["failures"][0]["error"]
-                raise BridgingError(
-                    f"trial {trial.number} failed, and a rerun tries it again: {error}"
-                )
-            study.tell(trial, report["mean"]["resolution.f1"])
+    for trial in _trials(study, arguments.trials):
+        values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
+        name = f"trial-{trial.number}"
+        system = System(_with(config, values), name, arguments.seeds)
+        experiment.plan({name: system}, arguments.folds)
+        experiment.execute()
+        report = tables.report(experiment.outcomes()[name])
+        if report["failures"]:
+            error = report["failures"][0]["error"]
+            raise BridgingError(f"trial {trial.number} failed, and a rerun tries it again: {error}")
+        study.tell(trial, report["mean"]["resolution.f1"])
 
     best = study.best_trial
     (folder / "best.json").write_text(json.dumps(_with(config, best.params), indent=2), "utf-8")
     result = {"trial": best.number, "dev_resolution_f1": best.value, "model": best.params}
-    sys.stdout.write(json.dumps(result | {"notices": notices}, indent=2) + "\n")
+    sys.stdout.write(json.dumps(result | {"notices": experiment.notices}, indent=2) + "\n")
 
 
 def _trials(study: Any, count: int) -> Iterator[Any]:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Document, Mention, Resolver
 from bridging_plugin.cli.main import main
-from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.network.archive import read_archive
@@ -211,13 +210,16 @@ class TestAdaptation:
         assert first.extent in [m.extent for m in result.clusters[link.antecedent.entity]]
         assert len(result.mentions) >= 0.8 * len(before.mentions)
 
-    def test_a_config_wins_over_the_data_and_its_correction_passes_are_named(self, adapt, gold):
+    def test_a_config_wins_over_the_data(self, adapt, gold):
         given = {"model.status.old_label": "new", "model.partial_mentions": True}
-        with pytest.warns(BridgingWarning, match="correction_passes has no effect, so delete"):
-            archive = adapt([to_json(gold[0])], NO_TRAINING | given | {"correction_passes": 16})
+        archive = adapt([to_json(gold[0])], NO_TRAINING | given)
         stored = read_archive(archive).config["model"]
         assert (stored["status"]["old_label"], stored["partial_mentions"]) == ("new", True)
         assert stored["language"] == "en"
+
+    def test_an_unknown_key_is_named(self, adapt, gold):
+        with pytest.raises(SystemExit, match="correction_passes"):
+            adapt([to_json(gold[0])], NO_TRAINING | {"correction_passes": 16})
 
     def test_the_trial_scores_what_it_never_saw_and_its_threshold_is_archived(
         self, adapt, gold, tmp_path, monkeypatch

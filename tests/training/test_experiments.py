@@ -2,7 +2,6 @@
 
 import json
 import statistics
-from collections import Counter
 
 import pytest
 
@@ -10,8 +9,6 @@ from bridging_plugin.formats import read_documents
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.training import runs
-from bridging_plugin.training.experiments import Outcome
-from bridging_plugin.training.tables import report
 from bridging_plugin.training.tune import search_space
 
 CONFIG = "training_config/ablations/no_pretraining.jsonnet"
@@ -108,23 +105,6 @@ def test_real_child_processes_in_parallel(allennlp, small, tmp_path, monkeypatch
     )
     assert list(results(tmp_path)["seeds"]) == ["1", "2"]
     assert "Epoch 0/0" in (tmp_path / "seed-2/fold-0.log").read_text()
-
-
-def test_counts_are_pooled_before_they_are_scored():
-    def counts(correct, gold):
-        layer = {"bridging.gold.present": 1, "bridging.predicted.present": 1}
-        totals = {
-            f"{m}.{side}": gold
-            for m in ("recognition", "resolution")
-            for side in ("gold", "predicted")
-        }
-        return Counter({**layer, **totals, "resolution.correct": correct, "documents": 1})
-
-    summary = report(
-        Outcome({1: [counts(1, 1), counts(1, 9)], 2: [counts(1, 1), counts(3, 9)]}, [])
-    )
-    assert summary["mean"]["resolution.f1"] == pytest.approx(0.3)
-    assert summary["deviation"]["resolution.f1"] == pytest.approx(0.02**0.5)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_the_report_tells_a_right_anaphor_from_a_right_link(document):
     car, _, bumper, king, _ = gold.mentions
     gold = replace(gold, bridging=[BridgingLink(bumper, car), BridgingLink(king, car)])
     report = benchmark.report(benchmark.count_by_rule([gold], RuleResolver("bashi")))
-    assert report.splitlines()[2:] == [
+    assert [" ".join(line.split()) for line in report.splitlines()[2:]] == [
         "| political_title | 2 | 1 | 0 | 50.0 | 0.0 |",
         "| meronym | 1 | 1 | 1 | 100.0 | 100.0 |",
         "| all rules | 3 | 2 | 1 | 66.7 | 33.3 |",

@@ -1,4 +1,4 @@
-"""The `fit` trainer, for models that learn from all their documents at once."""
+"""The `fit` trainer for models that learn from all documents at once, and a quicker AdamW."""
 
 from pathlib import Path
 from typing import Any, Optional
@@ -7,6 +7,7 @@ import torch
 from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.training import Trainer, util
+from allennlp.training.optimizers import Optimizer, make_parameter_groups
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.models.baselines import FittedModel
@@ -44,3 +45,18 @@ class FitTrainer(Trainer):
 
     def get_best_weights_path(self) -> Optional[str]:
         return str(self._weights) if self._weights.exists() else None
+
+
+@Optimizer.register("fused_adamw")
+class FusedAdamW(Optimizer, torch.optim.AdamW):
+    """The updates of `adamw` in one kernel, which is several times faster on a CPU."""
+
+    def __init__(
+        self,
+        model_parameters: list[tuple[str, torch.nn.Parameter]],
+        lr: float,
+        weight_decay: float = 0.01,
+        parameter_groups: Optional[list[tuple[list[str], dict[str, Any]]]] = None,
+    ) -> None:
+        groups = make_parameter_groups(model_parameters, parameter_groups)
+        super().__init__(params=groups, lr=lr, weight_decay=weight_decay, fused=True)

@@ -1,7 +1,9 @@
+from collections import Counter
+
 import pytest
 
 from bridging_plugin.core.document import Document, Mention
-from bridging_plugin.training.status_table import compare_statuses, status_table
+from bridging_plugin.training.tables import Outcome, markdown, report, status_reports, status_table
 
 
 def eight_documents(*statuses):
@@ -13,7 +15,7 @@ def eight_documents(*statuses):
 def reports():
     gold = eight_documents("new", "new", "old", "bridging")
     systems = {"A": eight_documents("new", "new", "old", "new"), "B": gold[::-1]}
-    return compare_statuses(gold, systems)
+    return status_reports({name: Outcome.of(gold, {1: own}) for name, own in systems.items()})
 
 
 def test_p_values_count_the_swaps_that_keep_the_gap(reports):
@@ -38,3 +40,25 @@ def test_the_table(reports):
 
 def test_one_system_has_no_tests(reports):
     assert "swaps" not in status_table({"A": reports["A"]})
+
+
+def test_counts_are_pooled_before_they_are_scored():
+    def counts(correct, gold):
+        layer = {"bridging.gold.present": 1, "bridging.predicted.present": 1}
+        totals = {
+            f"{m}.{side}": gold
+            for m in ("recognition", "resolution")
+            for side in ("gold", "predicted")
+        }
+        return Counter({**layer, **totals, "resolution.correct": correct, "documents": 1})
+
+    summary = report(
+        Outcome({1: [counts(1, 1), counts(1, 9)], 2: [counts(1, 1), counts(3, 9)]}, [])
+    )
+    assert summary["mean"]["resolution.f1"] == pytest.approx(0.3)
+    assert summary["deviation"]["resolution.f1"] == pytest.approx(0.02**0.5)
+
+
+def test_a_name_stays_text_in_its_cell():
+    _, _, row = markdown(["Name", "F"], [["a|b\nc", "1.50"]]).splitlines()
+    assert row.split() == ["|", "a\\|b", "c", "|", "1.50", "|"]
