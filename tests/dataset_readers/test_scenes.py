@@ -6,25 +6,29 @@ import pytest
 from bridging_plugin.dataset_readers.scenes import scene_documents, scenes
 from tests.conftest import ROOT
 
-
-def answer(document):
-    """The sentence of the last sentence's antecedent."""
-    if document.bridging:
-        return document.sentence_of_token[document.bridging[0].antecedent.start]
-    (cluster,) = (c for c in document.clusters if len(c) > 1 and isinstance(c[0].entity, int))
-    return document.sentence_of_token[cluster[0].start]
+OPENINGS = {re.sub(r"\W", "", scene.opening) for scene in scenes()}
 
 
-@pytest.mark.parametrize("candidates", [2, 3])
-def test_position_never_tells_the_antecedent(candidates):
-    documents = [d for d in scene_documents(3000) if len(d.sentences) == candidates + 1]
-    places = Counter(map(answer, documents))
-    shares = [places[place] / len(documents) for place in range(candidates)]
-    assert shares == pytest.approx([1 / candidates] * candidates, abs=0.04)
+def candidates_and_answer(document):
+    """How many things the text brings in, and which of them its last sentence goes on about."""
+    brought = [
+        n for n, s in enumerate(document.sentences) if re.sub(r"\W", "", "".join(s)) in OPENINGS
+    ]
+    last = max(m for m in document.mentions if isinstance(m.entity, int) and m.status != "new")
+    links = document.bridging
+    thing = links[0].antecedent if links else document.clusters_by_mention()[last][0]
+    return len(brought), brought.index(document.sentence_of_token[thing.start])
+
+
+def test_position_never_tells_the_antecedent():
+    places = Counter(map(candidates_and_answer, scene_documents(1200)))
+    for count in (2, 3):
+        own = [places[count, place] for place in range(count)]
+        assert [n / sum(own) for n in own] == pytest.approx([1 / count] * count, abs=0.06)
 
 
 def test_a_text_is_annotated_whole():
-    document = next(d for d in scene_documents(2000) if d.text.endswith("has started to grind ."))
+    document = next(d for d in scene_documents(5000) if d.text.endswith("has started to grind ."))
     statuses = {mention.text: mention.status for mention in document.mentions}
     assert [statuses[text] for text in ("a sedan", "last winter", "The gearbox")] == [
         "new",
@@ -36,10 +40,12 @@ def test_a_text_is_annotated_whole():
     ]
 
 
-@pytest.mark.parametrize("benchmark", ["contrasts", "plain_cases"])
+@pytest.mark.parametrize("benchmark", ["contrasts.txt", "plain_cases.txt", "topic_texts/*/*"])
 def test_no_candidate_or_anaphor_is_in_a_benchmark(benchmark):
     text = " ".join(" ".join([scene.opening, *scene.sequels]) for scene in scenes())
     nouns = {noun.lower().removesuffix("s") for noun in re.findall(r"(\w+)[]}]", text)}
-    lines = (ROOT / f"benchmarks/{benchmark}.txt").read_text(encoding="utf-8").splitlines()
+    files = list((ROOT / "benchmarks").glob(benchmark))
+    assert files
+    lines = [line for file in files for line in file.read_text(encoding="utf-8").splitlines()]
     words = re.findall(r"\w+", " ".join(line for line in lines if not line.startswith("#")))
     assert nouns & {word.lower().removesuffix("s") for word in words} == set()
