@@ -7,7 +7,7 @@ from typing import Any
 
 
 class BridgingError(Exception):
-    """Something that the user can mend. Commands print it without a traceback."""
+    """Something that the user can fix. Commands print it without a traceback."""
 
     is_user_error = True
     """How `patches`, which imports nothing of ours, knows these errors."""
@@ -40,7 +40,7 @@ def warn(message: str, place: str | None = None, *, loss: bool = False) -> None:
 
 @contextmanager
 def each_warning_once() -> Iterator[None]:
-    """For a run in parts, such as shards, each of which gives the warnings of a whole run."""
+    """For a run in parts, such as files or shards, each of which may give the same warning."""
     show, seen = warnings.showwarning, set()
 
     def show_if_new(message: Warning | str, *details: Any, **more: Any) -> None:

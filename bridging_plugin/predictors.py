@@ -1,6 +1,7 @@
 """`allennlp predict`: documents in and out as JSON Lines."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,11 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
+from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.core.document import Document
-from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, stored
 from bridging_plugin.formats.jsonl import from_json, to_json
+from bridging_plugin.formats.reading import Reading
 from bridging_plugin.resolver import Resolver, check
 
 JsonDict = dict[str, Any]
@@ -55,13 +57,9 @@ class BridgingPredictor(Predictor):
 
     def check_replaceable(self, file: Path, is_input: bool) -> None:
         """Refuse an `--output-file` whose annotation would go. `patches` calls this."""
-
-        def spoils(document: Document) -> bool:
-            return stored.is_spoilt_by_predicting(document, self._gold_mentions)
-
-        if stored.holds(file, spoils, "jsonl") if is_input else stored.hand_made_format(file):
-            cause = stored.SPOILT if is_input else stored.HAND_MADE
-            raise BridgingError(f"{file} {cause}: write to another file")
+        spoils = partial(stored.is_spoilt_by_predicting, gold_mentions=self._gold_mentions)
+        reading = Reading([file] if is_input else [], "jsonl")
+        Destination(str(file)).check(reading, "jsonl", spoils, predicts=True)
 
     def _annotate(self, documents: list[Document]) -> list[JsonDict]:
         return list(map(to_json, self._resolver.pipe(documents, gold_mentions=self._gold_mentions)))

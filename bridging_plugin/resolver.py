@@ -1,7 +1,6 @@
 """The one path from text to links, for Python, `bridging predict` and `allennlp predict`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import repeat, zip_longest
@@ -13,6 +12,7 @@ import torch
 
 from bridging_plugin.answers.context import in_context
 from bridging_plugin.answers.names import add_heads_and_names
+from bridging_plugin.core.arguments import LOAD_OPTIONS
 from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError, warn
@@ -20,53 +20,22 @@ from bridging_plugin.formats.conll import refuse_skeleton
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import OnEncoder, has_bfloat16
-from bridging_plugin.review.questions import ALTERNATIVES
-from bridging_plugin.review.reviewer import Reviewer
-from bridging_plugin.review.scores import THRESHOLD
+from bridging_plugin.review.reviewer import Review, Reviewer
 from bridging_plugin.text.language import only_in
-from bridging_plugin.text.tokenizer import SURROGATE, tokenize
+from bridging_plugin.text.tokenizer import MAX_TOKENS, SURROGATE, tokenize
 
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
 DEFAULT_MODEL = "fast"
-MAX_TOKENS = 1_000_000
 MAX_CONTEXT_CHARACTERS = 5_000
 
 TOKENS_PER_BATCH = 4000
 DOCUMENTS_PER_BATCH = 256
 
+_ANY = 'to annotate it all the same, give --language any, or language="any" in Python'
+
 
 class _NoText(InputError, TypeError):
     """Such as the NaN of an empty cell in pandas."""
-
-
-class _Review:
-    """Has a model keep its doubtful links and alternatives, until a reviewer has seen them.
-
-    A link that gets no answer is kept or left out as it would be without a review.
-    """
-
-    def __init__(
-        self, reviewer: Reviewer, annotator: Annotator, threshold: float | None, alternatives: int
-    ) -> None:
-        if not isinstance(reviewer, Reviewer):
-            raise TypeError(f"expected a Reviewer, not {type(reviewer).__name__}")
-        self._reviewer, self._alternatives = reviewer, alternatives
-        self._threshold = THRESHOLD if threshold is None else threshold
-        self._unreviewed = 0.0
-        if annotator.takes_threshold:
-            self._unreviewed = annotator.settings.decoding.threshold
-            annotator.set_threshold(0)
-        with suppress(BridgingError):  # Without any, a link can still be confirmed or doubted.
-            annotator.keep_alternatives(max(alternatives, ALTERNATIVES))
-
-    def __call__(self, documents: Iterable[Document]) -> Iterator[Document]:
-        for document in self._reviewer.pipe(
-            documents, threshold=self._threshold, unreviewed_threshold=self._unreviewed
-        ):
-            for link in document.bridging or ():
-                kept = (link.alternatives or [])[: self._alternatives]
-                link.alternatives = kept if self._alternatives else None
-            yield document
 
 
 class Resolver:
@@ -79,7 +48,8 @@ class Resolver:
 
     def __init__(self, annotator: Annotator) -> None:
         self._annotator = annotator
-        self._review: _Review | None = None
+        self.review: Review | None = None
+        """The second stage of `pipe`, after `unreviewed`, if there is a reviewer."""
         self._reopen: Callable[[], Resolver] | None = None
         if isinstance(annotator.network, OnEncoder):
             annotator.network.tuned.merge()
@@ -107,6 +77,7 @@ class Resolver:
         the model's own, and with "any" no text is passed over as foreign. A `reviewer` checks each
         result's unsure links and pronouns, and `threshold` then applies to the revised scores.
         """
+        arguments = dict(locals())
         path = archive_path(model)
         archive = read_archive(path)
         block = archive.config["model"]
@@ -126,7 +97,7 @@ class Resolver:
             annotator.set_threshold(threshold)
         if alternatives:
             annotator.keep_alternatives(alternatives)
-        review = None if reviewer is None else _Review(reviewer, annotator, threshold, alternatives)
+        review = None if reviewer is None else Review(reviewer, annotator, threshold, alternatives)
         try:
             annotator.load_weights(archive.weights)
         except RuntimeError as error:
@@ -135,12 +106,11 @@ class Resolver:
                 "Copy it again, or make it again with `allennlp train`"
             ) from error
         resolver = cls(annotator)
-        resolver._review = review
+        resolver.review = review
         _set_precision(annotator, precision, target)
         annotator.network.eval().to(target)
-        options: dict[str, Any] = {"encoder": encoder, "device": device, "threshold": threshold}
-        options |= {"precision": precision, "alternatives": alternatives, "language": language}
-        resolver._reopen = partial(cls.load, path.resolve(), reviewer=reviewer, **options)
+        options = {name: arguments[name] for name in LOAD_OPTIONS} | {"model": path.resolve()}
+        resolver._reopen = partial(cls.load, reviewer=reviewer, **options)
         return resolver
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
@@ -169,15 +139,20 @@ class Resolver:
 
         `context` is one string for all the texts, or has a string or `None` for each.
         """
+        annotated = self.unreviewed(texts, gold_mentions=gold_mentions, context=context)
+        return annotated if self.review is None else self.review.pipe(annotated)
+
+    def unreviewed(
+        self,
+        texts: Iterable[str | Document],
+        *,
+        gold_mentions: bool = False,
+        context: str | Iterable[str | None] | None = None,
+    ) -> Iterator[Document]:
+        """The model's part of `pipe`. With a reviewer, it keeps every link for `review` to see."""
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the resolver itself")
-        annotated = self._annotated(_with_contexts(texts, context), gold_mentions)
-        yield from annotated if self._review is None else self._review(annotated)
-
-    def _annotated(
-        self, texts: Iterator[tuple[Any, Any]], gold_mentions: bool
-    ) -> Iterator[Document]:
-        pairs = enumerate(texts)
+        pairs = enumerate(_with_contexts(texts, context))
         annotate = partial(self._in_context, gold_mentions=gold_mentions)
         warned = False
         for batch in batches(_prepare(text, own, gold_mentions, n) for n, (text, own) in pairs):
@@ -185,7 +160,7 @@ class Resolver:
                 if result.not_annotated and not warned:
                     warned = True
                     place = result.place or repr(result.id)
-                    warn(f"not annotated: {result.not_annotated} (first in {place})")
+                    warn(f"not annotated: {result.not_annotated}; {_ANY} (first in {place})")
                 yield result
 
     def _in_context(self, batch: list[Document], gold_mentions: bool) -> list[Document]:

@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import pickle
 import random
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingError, Document, Mention, Resolver
+from bridging_plugin.core.arguments import LOAD_OPTIONS
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.jsonl import from_json, to_json
@@ -107,8 +109,8 @@ def test_gold_mentions_keep_their_order_and_unknown_keys(resolver):
 
 
 def test_refusals(resolver):
-    with pytest.raises(BridgingError, match="1,000,001 tokens, and the limit is 1,000,000"):
-        resolver(Document("d", [["a"] * 1_000_001]))
+    with pytest.raises(BridgingError, match="2,000,001 tokens, and the limit is 2,000,000"):
+        resolver(Document("d", [["a"] * 2_000_001]))
     with pytest.raises(BridgingError, match="has no mentions"):
         resolver("Rain.", gold_mentions=True)
     with pytest.raises(TypeError, match="not bytes"):
@@ -185,3 +187,7 @@ def test_bfloat16_gives_the_links_that_the_model_is_sure_of(
     assert links(halved(gold[0])) == links(resolver(gold[0]))
     with pytest.raises(BridgingError, match="use float32 or bfloat16"):
         Resolver.load(tiny_archive, precision="int8")
+
+
+def test_the_commands_and_integrations_know_every_argument_of_load():
+    assert [*LOAD_OPTIONS, "reviewer"] == list(inspect.signature(Resolver.load).parameters)

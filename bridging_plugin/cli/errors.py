@@ -4,8 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from bridging_plugin.cli.reports import percent, table
-from bridging_plugin.cli.scoring_options import Paired, add_scoring_arguments
+from bridging_plugin.cli.reports import Paired, add_scoring_arguments, percent, table
 from bridging_plugin.core.arguments import Report, at_least, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.listing import printable
@@ -30,7 +29,7 @@ BREAKDOWNS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_errors_arguments(parser: argparse.ArgumentParser) -> None:
     add_scoring_arguments(parser, "predicted")
     parser.add_argument(
         "--examples",
@@ -48,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_errors(arguments: argparse.Namespace) -> int:
     format = arguments.output_format or format_of_name(Path(arguments.output or ""), BY_EXTENSION)
     if arguments.json and format is not None:
         raise BridgingError(f"the output is either JSON or {format}; leave out --json")

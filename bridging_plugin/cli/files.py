@@ -1,21 +1,26 @@
 """The input and output options that commands share."""
 
 import argparse
-import math
+import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from bridging_plugin.cli.overwriting import Destination
-from bridging_plugin.cli.values import delimiter, encoding
+from tqdm import tqdm
+
+from bridging_plugin.answers.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
+from bridging_plugin.cli.overwriting import Destination, Spoils
+from bridging_plugin.core.arguments import score
 from bridging_plugin.core.document import Document
+from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import format_of_name
-from bridging_plugin.formats.stored import is_spoilt_by_predicting
+
+_EXPLICIT_FLAGS = ("insert", "replace", "pronoun_threshold", "link_threshold", "json")
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -48,13 +53,13 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     group.add_argument(
         "--delimiter",
         metavar="CHAR",
-        type=delimiter,
+        type=_delimiter,
         help="what separates the cells, such as ';' or tab (default: by the header)",
     )
     group.add_argument(
         "--encoding",
         metavar="NAME",
-        type=encoding,
+        type=_encoding,
         help="of a table or any other file, such as cp1252 or utf-16 (default: UTF-8)",
     )
 
@@ -90,7 +95,7 @@ class Inputs:
         self.skipped = 0
         self._arguments = arguments
         self._skip_bad: bool = arguments.skip_bad
-        self._destination = Destination(getattr(arguments, "output", None))
+        self.destination = Destination(getattr(arguments, "output", None))
         self._reading = DocumentReader(
             arguments.inputs or ["-"] * (getattr(arguments, "text", None) is None),
             arguments.input_format,
@@ -99,24 +104,22 @@ class Inputs:
             delimiter=arguments.delimiter,
             encoding=arguments.encoding,
             on_error=self.skip if self._skip_bad else None,
-            is_output=self._destination.leaves_out,
+            is_output=self.destination.leaves_out,
         )
         self._read = 0
 
-    def open_output(self, format: str) -> AbstractContextManager[TextIO | Path]:
+    def open_output(
+        self, format: str, spoils: Spoils | None = None, predicts: bool = False
+    ) -> AbstractContextManager[TextIO | Path]:
         """The command's output, unless writing documents there in `format` would lose work."""
-        arguments = self._arguments
-        predicts = "gold_mentions" in arguments
-        self._destination.check(self._reading, format, self._spoils, predicts)
-        return self._destination.open(is_format_named=arguments.output_format is not None)
+        self.destination.check(self._reading, format, spoils, predicts)
+        return self.destination.open(is_format_named=self._arguments.output_format is not None)
 
-    def _spoils(self, document: Document) -> bool:
-        """Whether `predict`, `review` or `convert`, known by its options, may take annotation."""
-        options = vars(self._arguments)
-        if "gold_mentions" in options:
-            return is_spoilt_by_predicting(document, options["gold_mentions"])
-        threshold = math.inf if "ask_below" in options else options.get("threshold")
-        return threshold is not None and document.above(threshold) is not document
+    def open_report(self) -> AbstractContextManager[TextIO]:
+        """The output of a command that writes no documents."""
+        self.destination.protect(self._arguments.inputs)
+        self.destination.check(self._reading, "report")
+        return open_output(self._arguments.output)
 
     @property
     def may_pause(self) -> bool:
@@ -127,11 +130,11 @@ class Inputs:
     def __iter__(self) -> Iterator[Document]:
         for document in self._reading:
             self._read += 1
-            self._destination.account_for(document)
+            self.destination.account_for(document)
             yield document
         if self.skipped and not self._read:
             raise InputError(f"no document could be read; {self.skipped} skipped")
-        self._destination.settle()
+        self.destination.settle()
 
     def skip(self, error: InputError) -> None:
         """With --skip-bad, warn and count; without it, raise."""
@@ -143,6 +146,13 @@ class Inputs:
     def report(self) -> None:
         if self.skipped:
             warn(f"skipped {self.skipped} bad document{'' if self.skipped == 1 else 's'}")
+
+
+def with_progress(documents: Iterable[Document], output: TextIO | Path) -> Iterable[Document]:
+    """There is no bar where the results themselves appear, or where nobody watches."""
+    hidden = not sys.stderr.isatty() or (not isinstance(output, Path) and output.isatty())
+    shown: Iterable[Document] = tqdm(documents, unit=" documents", disable=hidden)
+    return shown
 
 
 def _is_live(stream: TextIO | None) -> bool:
@@ -159,3 +169,61 @@ def output_format(arguments: argparse.Namespace) -> str:
     if named is not None or not arguments.has_default_format:
         raise BridgingError(f"name the output format with --to: {', '.join(WRITABLE)}")
     return "text" if not to_file and sys.stdout.isatty() else "jsonl"
+
+
+def add_explicit_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("explicit text", "These go with --to explicit.")
+    group.add_argument(
+        "--insert", choices=("pronouns", "bridging", "both"), help="what to explain (default: both)"
+    )
+    group.add_argument(
+        "--replace",
+        action="store_true",
+        default=None,
+        help="put names in the place of pronouns, and use no brackets",
+    )
+    for kind, default in (("pronoun", PRONOUN_THRESHOLD), ("link", LINK_THRESHOLD)):
+        group.add_argument(
+            f"--{kind}-threshold",
+            type=score,
+            metavar="SCORE",
+            help=f"leave a {kind} unexplained below this score (default: {default})",
+        )
+    group.add_argument(
+        "--json",
+        action="store_true",
+        default=None,
+        help="a JSON line per document, with its id, explicit text and insertions",
+    )
+
+
+def writer_options(arguments: argparse.Namespace, format: str) -> dict[str, Any]:
+    """What `write_documents` needs besides the format."""
+    if format != "explicit":
+        for flag in (flag for flag in _EXPLICIT_FLAGS if getattr(arguments, flag) is not None):
+            raise BridgingError(f"--{flag.replace('_', '-')} goes with --to explicit")
+        return {}
+    return {
+        "pronouns": arguments.insert != "bridging",
+        "bridging": arguments.insert != "pronouns",
+        "replace": bool(arguments.replace),
+        "pronoun_threshold": arguments.pronoun_threshold,
+        "link_threshold": arguments.link_threshold,
+        "as_json": bool(arguments.json),
+    }
+
+
+def _delimiter(value: str) -> str:
+    character = "\t" if value.lower() in ("tab", r"\t") else value
+    if len(character) != 1 or character in '"\r\n':
+        raise argparse.ArgumentTypeError(f"give one character, such as ';', or tab, not {value!r}")
+    return character
+
+
+def _encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        message = f"{name!r} is not an encoding; try cp1252, utf-16 or mac-roman"
+        raise argparse.ArgumentTypeError(message) from None
+    return name

@@ -1,7 +1,7 @@
 """The entry point of `bridging`.
 
-Each subcommand's module has `add_arguments(parser)` and `run(arguments)`, which returns the exit
-status. Only the module of the subcommand that was asked for is imported.
+A subcommand's module has `add_NAME_arguments(parser)` and `run_NAME(arguments)`, which returns the
+exit status. Only the module of the subcommand that was asked for is imported.
 """
 
 import argparse
@@ -12,27 +12,27 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from bridging_plugin.core.files import text_output
-from bridging_plugin.errors import BridgingError, BridgingWarning
+from bridging_plugin.errors import BridgingError, BridgingWarning, each_warning_once
 from bridging_plugin.version import VERSION
 
 COMMANDS = {
-    "predict": "find bridging links, coreference and information status",
-    "pairs": "count which nouns bridge to which",
-    "review": "let a language model check the links",
-    "serve": "answer requests over HTTP, with the model loaded once",
-    "convert": "write documents in another format",
-    "stats": "count documents, tokens, mentions and links",
-    "score": "score predictions against gold annotation",
-    "compare": "test whether two systems differ significantly",
-    "errors": "analyse the errors in predictions",
-    "install-allennlp": "add AllenNLP, which training needs, to this environment",
-    "copy-configs": "copy the training configs to a folder, to edit them",
+    "predict": ("predict", "find bridging links, coreference and information status"),
+    "pairs": ("documents", "count which nouns bridge to which"),
+    "review": ("review", "let a language model check the links"),
+    "serve": ("serve", "answer requests over HTTP, with the model loaded once"),
+    "convert": ("documents", "write documents in another format"),
+    "stats": ("documents", "count documents, tokens, mentions and links"),
+    "score": ("scoring", "score predictions against gold annotation"),
+    "compare": ("scoring", "test whether two systems differ significantly"),
+    "errors": ("errors", "analyse the errors in predictions"),
+    "install-allennlp": ("installing", "add AllenNLP, which training needs, to this environment"),
+    "copy-configs": ("installing", "copy the training configs to a folder, to edit them"),
 }
 _STANDARD_OUTPUT = "standard output"
-_WITHOUT_DOCUMENTS = ("install-allennlp", "copy-configs")
 # What could move a terminal's cursor, recolour it or give it commands.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
@@ -49,7 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))
             if (screen := sys.stdout) is sys.__stdout__ and screen and screen.isatty():
                 sys.stdout = _Terminal(screen.buffer, "utf-8", line_buffering=True)
-            status: int = arguments.run(arguments)
+            # A service's warnings are its log, where each request has its own.
+            with nullcontext() if arguments.command == "serve" else each_warning_once():
+                status: int = arguments.run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has gone, as `head` does.
             _abandon_standard_output()
@@ -75,14 +77,14 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name, (home, summary) in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if argv[:1] == [name]:
-            if name not in _WITHOUT_DOCUMENTS:
+            if home != "installing":
                 _include_packages(subparser, argv[1:])
-            module = import_module(f"bridging_plugin.cli.{name.replace('-', '_')}")
-            module.add_arguments(subparser)
-            subparser.set_defaults(run=module.run)
+            module, own = import_module(f"bridging_plugin.cli.{home}"), name.replace("-", "_")
+            getattr(module, f"add_{own}_arguments")(subparser)
+            subparser.set_defaults(run=getattr(module, f"run_{own}"), command=name)
     return parser.parse_args(argv)
 
 

@@ -5,7 +5,7 @@ import stat
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,16 +18,22 @@ from bridging_plugin.formats.folders import companions, would_be_read
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
 
+Spoils = Callable[[Document], bool]
+"""Whether a command takes any annotation from a document."""
 
-def refuse_to_replace(output: str | None, sources: Iterable[str | Path]) -> None:
-    """For an output that holds none of its `sources`: it may not be one, or be read with one."""
+
+def open_report(
+    output: str | None,
+    sources: Iterable[str | Path | None],
+    readings: Iterable[DocumentReader] = (),
+) -> AbstractContextManager[TextIO]:
+    """An output that is no documents, so that it may replace no input and no person's work."""
     destination = Destination(output)
-    for source in sources:
-        path = None if source == "-" else user_path(source)
-        if destination.is_file(path):
-            raise destination.refusal()
-        if path is not None and destination.lies_in(path) and format_of_name(Path(output or "")):
-            raise destination.refusal(f"would be read as part of {source}")
+    destination.protect(sources)
+    # A folder's files can be links, or have any extension.
+    for reading in list(readings) or [DocumentReader([])]:
+        destination.check(reading, "report")
+    return open_output(output)
 
 
 class Destination:
@@ -52,9 +58,19 @@ class Destination:
         return other is not None and os.path.samestat(self._status, other)
 
     def lies_in(self, folder: Path) -> bool:
-        return (
-            self._replaced is not None and Path(os.path.realpath(folder)) in self._replaced.parents
+        return self._replaced is not None and self._replaced.is_relative_to(
+            os.path.realpath(folder)
         )
+
+    def protect(self, sources: Iterable[str | Path | None], makes_files: bool = False) -> None:
+        """The output holds none of these, so it may not be one, or be read with one."""
+        is_readable = makes_files or format_of_name(Path(self._output or ""))
+        for source in filter(None, sources):
+            path = None if source == "-" else user_path(source)
+            if self.is_file(path):
+                raise self.refusal()
+            if path is not None and is_readable and self.lies_in(path):
+                raise self.refusal(f"would be read as part of {source}")
 
     def leaves_out(self, file: Path) -> bool:
         """Whether a file that was found in an input folder is the output."""
@@ -72,18 +88,14 @@ class Destination:
         self,
         reading: DocumentReader,
         format: str,
-        spoils: Callable[[Document], bool] | None = None,
+        spoils: Spoils | None = None,
         predicts: bool = False,
     ) -> None:
-        """Refuse at once what would lose an input or a person's work, if written in `format`.
-
-        `spoils` tells whether the command takes any annotation from a document.
-        """
+        """Refuse at once what would lose an input or a person's work, if written in `format`."""
         file = self._replaced
         self._makes_files = format in WRITABLE and describe(format).makes_files
-        for folder in reading.folders:
-            if self._makes_files and self.lies_in(folder):
-                raise self.refusal(f"would be read as part of {folder}")
+        if self._makes_files:
+            self.protect(reading.folders, makes_files=True)
         for path, own_format in reading.inputs:
             if path and path.suffix == ".ann" and any(map(self.is_file, companions(path))):
                 raise self.refusal()

@@ -1,8 +1,141 @@
-"""A command's result as aligned tables."""
+"""What `score`, `compare` and `errors` share: options, reading, output and aligned tables."""
 
+import argparse
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
 
+from bridging_plugin.cli.files import add_output_path
+from bridging_plugin.cli.overwriting import open_report
+from bridging_plugin.core.arguments import at_least, score
+from bridging_plugin.core.document import Document
+from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.formats import READABLE
 from bridging_plugin.formats.listing import printable
+from bridging_plugin.formats.reading import DocumentReader
+from bridging_plugin.scoring import ScoreSettings, pair_documents
+from bridging_plugin.scoring.matching import MATCHES
+
+
+def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> None:
+    """Add GOLD, a positional argument per system, their formats, the settings and the output."""
+    source = "a file, a folder, or - for standard input"
+    parser.add_argument("gold", metavar="GOLD", help=source)
+    for name in systems:
+        parser.add_argument(name, metavar=name.upper(), help="the same documents, as predicted")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_output_path(parser)
+
+    group = parser.add_argument_group(
+        "formats", f"One of {', '.join(READABLE)}; by default, by extension or header."
+    )
+    for flag, name, whose in (
+        ("--from", "input_format", "every input"),
+        ("--gold-from", "gold_format", "GOLD alone"),
+        ("--predicted-from", "predicted_format", "the predictions alone"),
+    ):
+        group.add_argument(
+            flag, dest=name, metavar="FORMAT", choices=READABLE, help=f"the format of {whose}"
+        )
+    group.add_argument(
+        "--ontonotes", metavar="DIR", type=Path, help="the OntoNotes folder with ISNotes' words"
+    )
+    group.add_argument(
+        "--ignore-words",
+        action="store_true",
+        help="pair tokens by position, whatever their spelling (for masked or escaped words)",
+    )
+
+    group = parser.add_argument_group("settings", "Each is shown in the signature.")
+    group.add_argument(
+        "--match",
+        choices=MATCHES,
+        default="exact",
+        help="what a predicted mention must share with a gold one (default: exact)",
+    )
+    group.add_argument(
+        "--singletons",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="count entities of one mention in mention and coreference scores (default: yes)",
+    )
+    group.add_argument(
+        "--event-antecedents",
+        action="store_true",
+        help="credit a predicted mention that is a gold antecedent but no gold mention",
+    )
+    group.add_argument(
+        "--gold-coreference-filter",
+        action="store_true",
+        help="an oracle: drop false anaphors that are coreferent in GOLD",
+    )
+    group.add_argument(
+        "--threshold",
+        type=score,
+        metavar="SCORE",
+        help="leave out predicted links with a lower score",
+    )
+
+
+def add_sampling_arguments(parser: argparse.ArgumentParser, rounds: int, purpose: str) -> None:
+    parser.add_argument(
+        "--rounds",
+        type=at_least(1),
+        default=rounds,
+        metavar="N",
+        help=f"rounds of {purpose} (default: {rounds})",
+    )
+    parser.add_argument(
+        "--seed", type=at_least(0), default=0, metavar="N", help="their random seed (default: 0)"
+    )
+
+
+class Paired:
+    """Each gold document with its predictions, from each of the `systems`' sources."""
+
+    def __init__(self, arguments: argparse.Namespace, *systems: str) -> None:
+        sources = [arguments.gold, *systems]
+        if sources.count("-") > 1:
+            raise BridgingError("only one input can be - (standard input)")
+        self.settings = ScoreSettings(
+            singletons=arguments.singletons,
+            match=arguments.match,
+            gold_coreference_filter=arguments.gold_coreference_filter,
+            event_antecedents=arguments.event_antecedents,
+            threshold=arguments.threshold,
+        )
+        """Their signature is final only once every document has been read."""
+
+        formats = [arguments.gold_format, *[arguments.predicted_format] * len(systems)]
+        readings = [
+            DocumentReader(
+                [source], format or arguments.input_format, ontonotes=arguments.ontonotes
+            )
+            for source, format in zip(sources, formats, strict=True)
+        ]
+        self._output = open_report(arguments.output, [*sources, arguments.ontonotes], readings)
+        self._groups = pair_documents(
+            *readings, ignore_words=arguments.ignore_words, on_aligned=self._note_alignment
+        )
+
+    def __iter__(self) -> Iterator[tuple[Document, ...]]:
+        unscored = 0
+        for group in self._groups:
+            unscored += sum(link.score is None for x in group[1:] for link in x.bridging or ())
+            yield group
+        if unscored and self.settings.threshold is not None:
+            warn(f"--threshold keeps the predicted links that have no score: {unscored:,}")
+
+    @contextmanager
+    def output(self) -> Iterator[TextIO]:
+        """Where -o says, which is also standard output for the time being."""
+        with self._output as stream, redirect_stdout(stream):
+            yield stream
+
+    def _note_alignment(self) -> None:
+        self.settings = replace(self.settings, by_characters=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

@@ -2,27 +2,24 @@
 
 import argparse
 import json
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import Any, TextIO
-
-from tqdm import tqdm
+from typing import Any
 
 from bridging_plugin.cli.files import (
     Inputs,
     add_input_arguments,
     add_output_arguments,
     output_format,
+    with_progress,
 )
-from bridging_plugin.cli.overwriting import refuse_to_replace
-from bridging_plugin.cli.review_options import not_asked, report_review
-from bridging_plugin.cli.values import score
-from bridging_plugin.core.arguments import at_least
+from bridging_plugin.cli.models import not_asked, report_review
+from bridging_plugin.cli.overwriting import open_report
+from bridging_plugin.core.arguments import at_least, score
 from bridging_plugin.core.document import Document
-from bridging_plugin.core.files import open_output, user_path
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
 from bridging_plugin.review.batch import Results, write_requests
@@ -46,7 +43,7 @@ _CHARACTERS_PER_TOKEN = 3.5
 _SAME_INPUT = "give the same input and --ask-below as when the questions were written"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_review_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=True)
     add_output_arguments(parser, default_format=True)
     for flag, usual, purpose in (
@@ -93,7 +90,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         server.add_argument(flag, type=at_least(least), default=default, metavar="N", help=purpose)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_review(arguments: argparse.Namespace) -> int:
     _check(arguments)
     reviewer = None if arguments.url is None else _reviewer(arguments)
     inputs, status = Inputs(arguments), 0
@@ -108,15 +105,15 @@ def run(arguments: argparse.Namespace) -> int:
         )
     else:
         format = output_format(arguments)
-        refuse_to_replace(arguments.output, others)
+        inputs.destination.protect(others)
         outcomes = reviewer.outcomes if reviewer else Counter()
-        with inputs.open_output(format) as stream:  # If that fails, nothing has been paid for.
+        # If this fails, nothing has been paid for.
+        with inputs.open_output(format, _may_lose_links) as stream:
             if reviewer:
                 reviewed = reviewer.pipe(documents, threshold=arguments.threshold)
             else:
                 reviewed = _read(documents, arguments, outcomes)
-            hidden = not sys.stderr.isatty() or (not isinstance(stream, Path) and stream.isatty())
-            write_documents(tqdm(reviewed, unit=" documents", disable=hidden), stream, format)
+            write_documents(with_progress(reviewed, stream), stream, format)
         status = report_review(outcomes)
     inputs.report()
     return status
@@ -135,6 +132,10 @@ def _check(arguments: argparse.Namespace) -> None:
         raise BridgingError("name the language model with --model")
     if arguments.url is None and (arguments.output or arguments.output_format):
         raise BridgingError("--write-questions writes no documents: leave out -o and --to")
+
+
+def _may_lose_links(document: Document) -> bool:
+    return document.above(math.inf) is not document
 
 
 def _reviewer(arguments: argparse.Namespace) -> Reviewer:
@@ -197,21 +198,15 @@ def _write(requests: Iterable[tuple[str, dict[str, Any]]], name: str, inputs: li
         path = user_path(name)
         return str(path.with_stem(f"{path.stem}-{part}"))
 
-    def open_part(part: int) -> AbstractContextManager[TextIO]:
-        refuse_to_replace(name_of(part), inputs)
-        return open_output(name_of(part))
-
-    if (parts := write_requests(requests, open_part)) > 1:
+    if (parts := write_requests(requests, lambda part: open_report(name_of(part), inputs))) > 1:
         warn(f"a batch has its limits, so the requests are in {name} to {name_of(parts)}")
 
 
 def _read(
     documents: Iterable[Document], arguments: argparse.Namespace, outcomes: Counter[Outcome]
 ) -> Iterator[Document]:
-    results, files = (
-        Results(map(user_path, arguments.read_answers)),
-        ", ".join(arguments.read_answers),
-    )
+    results = Results(map(user_path, arguments.read_answers))
+    files = ", ".join(arguments.read_answers)
     reviewer = arguments.model or ", ".join(sorted(results.models)) or "a language model"
     has_warned = False
     for document in documents:

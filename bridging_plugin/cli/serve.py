@@ -5,18 +5,22 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 
-from bridging_plugin.cli.review_options import add_review_arguments, make_reviewer
+from bridging_plugin.cli.models import add_model_arguments, load, make_reviewer
 from bridging_plugin.core.arguments import at_least
-from bridging_plugin.integrations.service.admission import Gate
-from bridging_plugin.integrations.service.app import make_app
-from bridging_plugin.integrations.service.origins import Origins, host_name
-from bridging_plugin.integrations.service.reviewing import HurriedReviewer, in_stages, unreviewed
-from bridging_plugin.integrations.service.server import address, listen, require_server, serve
+from bridging_plugin.integrations.service.admission import Gate, Origins, host_name
+from bridging_plugin.integrations.service.app import (
+    address,
+    listen,
+    make_app,
+    require_server,
+    serve,
+)
+from bridging_plugin.integrations.service.batching import in_stages
 
 WARM_UP = "Ana bought a boat. The mast was cracked."
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--host",
         default="127.0.0.1",
@@ -57,45 +61,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="answer a request after this long without the rest of its review "
         "(default: %(default)s)",
     )
-    model = parser.add_argument_group("the model", "These work as in `bridging predict`.")
-    model.add_argument("--model", help="fast (the default), best, or a model.tar.gz")
-    model.add_argument("--encoder", metavar="DIR", help="a copy of the model's encoder")
-    model.add_argument("--threshold", type=float, metavar="SCORE", help="a link's lowest score")
-    model.add_argument(
-        "--alternatives",
-        type=at_least(0),
-        default=0,
-        metavar="N",
-        help="keep each link's N next likeliest entities",
-    )
-    model.add_argument("--device", help="cpu, cuda or cuda:N")
-    model.add_argument("--precision", choices=("float32", "bfloat16"), help="of the encoder")
-    model.add_argument("--threads", type=at_least(1), metavar="N", help="CPU threads")
-    add_review_arguments(parser)
+    add_model_arguments(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_serve(arguments: argparse.Namespace) -> int:
     require_server()
     if reviewer := make_reviewer(arguments):
-        reviewer = HurriedReviewer(reviewer, arguments.review_timeout)
+        reviewer.check_key()
     with listen(arguments.host, arguments.port) as listener:
-        # PyTorch takes seconds to import, which a port that is taken should not wait for.
-        import torch
+        from bridging_plugin.resolver import DEFAULT_MODEL, TOKENS_PER_BATCH
 
-        from bridging_plugin.resolver import DEFAULT_MODEL, TOKENS_PER_BATCH, Resolver
-
-        if arguments.threads is not None:
-            torch.set_num_threads(arguments.threads)
-        keys = ("encoder", "threshold", "alternatives", "device", "precision")
-        options = {key: getattr(arguments, key) for key in keys}
-        resolver = Resolver.load(arguments.model, reviewer=reviewer, **options)
-        unreviewed(resolver, [WARM_UP])  # This loads the encoder, or says now why it cannot.
+        resolver = load(arguments, reviewer)
+        next(resolver.unreviewed([WARM_UP]))  # This loads the encoder, or says now why it cannot.
         model = Path(arguments.model or DEFAULT_MODEL).name
         gate = Gate(arguments.max_bytes, arguments.max_queue)
         names = {*arguments.allow_host, host_name(arguments.host)} - {""}
         public = not ip_address(listener.getsockname()[0]).is_loopback
         origins = Origins(names, any_host=public and not arguments.allow_host)
-        annotate = in_stages(resolver, TOKENS_PER_BATCH, arguments.max_queue)
+        annotate = in_stages(
+            resolver, TOKENS_PER_BATCH, arguments.max_queue, arguments.review_timeout
+        )
         app = make_app(model, origins, gate, annotate, arguments.review_model)
         sys.stderr.write(f"bridging: serving {model} at {address(listener)} (Ctrl-C stops it)\n")
         serve(app, gate, listener)

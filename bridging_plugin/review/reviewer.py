@@ -2,13 +2,14 @@
 
 import json
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import cache_folder, user_path, write_whole
@@ -17,9 +18,12 @@ from bridging_plugin.review.answers import Answers, Failure, Reply
 from bridging_plugin.review.endpoint import Endpoint, parsed_url
 from bridging_plugin.review.instructions import request
 from bridging_plugin.review.passage import Passage, digest, passages
-from bridging_plugin.review.questions import ASK_BELOW, Questions
+from bridging_plugin.review.questions import ALTERNATIVES, ASK_BELOW, Questions
 from bridging_plugin.review.revision import Outcome, Revision
 from bridging_plugin.review.scores import THRESHOLD
+
+if TYPE_CHECKING:
+    from bridging_plugin.network.annotator import Annotator
 
 JOBS, TIMEOUT, RETRIES = 4, 300, 4
 
@@ -116,6 +120,37 @@ class Reviewer:
                 self.outcomes.update(revision.outcomes)
             yield document
 
+    def answers_within(self, questions: Questions, seconds: float) -> list[tuple[Passage, Answers]]:
+        """Those that come in time. Whatever goes wrong is a passage's failure, and never raised.
+
+        A few passages are asked at a time, so that a long text takes turns with other callers'.
+        """
+
+        def so_far(future: Future[Answers]) -> Answers:
+            if future.cancel():
+                cause = f"no answer in {seconds:g} s (--review-timeout)"
+                return Answers(failure=Failure.TIMED_OUT, cause=cause)
+            try:
+                return future.result()
+            except (BridgingError, OSError) as error:
+                return Answers(failure=Failure.FAILED, cause=str(error))
+
+        end, jobs = time.monotonic() + seconds, self._endpoint.jobs
+        asked, running = [], set[Future[Answers]]()
+        for passage in passages(questions):
+            if len(running) == jobs:
+                running = wait(running, end - time.monotonic(), FIRST_COMPLETED).not_done
+            future = Future[Answers]()  # Past the deadline, nothing more is asked.
+            if len(running) < jobs:
+                running.add(future := self._ask(passage))
+            asked.append((passage, future))
+        wait(running, end - time.monotonic())
+        return [(passage, so_far(future)) for passage, future in asked]
+
+    def check_key(self) -> None:
+        """Raise now for a malformed key, rather than with the first request."""
+        self._endpoint.headers()
+
     def cached(self, passage: Passage) -> Answers:
         """The answers that have been paid for already."""
         with suppress(OSError, ValueError):
@@ -176,6 +211,49 @@ class Reviewer:
     def _file(self, passage: Passage) -> Path:
         name = digest([self.url.rstrip("/"), passage.id, self._request(passage)])
         return cache_folder("review") / name
+
+
+class Review:
+    """Has a model keep its doubtful links and alternatives, until a reviewer has seen them.
+
+    A link that gets no answer is kept or left out as it would be without a review.
+    """
+
+    def __init__(
+        self, reviewer: Reviewer, annotator: "Annotator", threshold: float | None, alternatives: int
+    ) -> None:
+        if not isinstance(reviewer, Reviewer):
+            raise TypeError(f"expected a Reviewer, not {type(reviewer).__name__}")
+        self._reviewer, self._alternatives = reviewer, alternatives
+        self._threshold = THRESHOLD if threshold is None else threshold
+        self._unreviewed = 0.0
+        if annotator.takes_threshold:
+            self._unreviewed = annotator.settings.decoding.threshold
+            annotator.set_threshold(0)
+        with suppress(BridgingError):  # Without any, a link can still be confirmed or doubted.
+            annotator.keep_alternatives(max(alternatives, ALTERNATIVES))
+
+    def pipe(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in self._reviewer.pipe(
+            documents, threshold=self._threshold, unreviewed_threshold=self._unreviewed
+        ):
+            yield self._trimmed(document)
+
+    def within(self, document: Document, seconds: float) -> tuple[Document, Counter[Outcome]]:
+        """With the answers that come in time, and what became of its questions. It never fails."""
+        questions = Questions(document, self._reviewer.ask_below)
+        answered = self._reviewer.answers_within(questions, seconds)
+        if cause := next((a.cause for p, a in answered if p.questions.keys() - a.choices), None):
+            warn(f"a review is incomplete: {cause}")
+        revision = Revision(questions, answered, self._reviewer.model)
+        reviewed = revision.document(self._threshold, self._unreviewed)
+        return self._trimmed(reviewed), revision.outcomes
+
+    def _trimmed(self, document: Document) -> Document:
+        for link in document.bridging or ():
+            kept = (link.alternatives or [])[: self._alternatives]
+            link.alternatives = kept if self._alternatives else None
+        return document
 
 
 def unanswered(outcomes: Counter[Outcome]) -> int:

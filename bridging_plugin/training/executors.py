@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from allennlp.common.plugins import import_plugins
 
-from bridging_plugin.integrations.cluster.connection import connect, summary
-from bridging_plugin.integrations.cluster.resources import allot, live_nodes
+from bridging_plugin.integrations.cluster.connection import allot, connect, live_nodes, summary
 from bridging_plugin.training import runs
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bridging_plugin.cli.bursts import bursts
 from bridging_plugin.cli.main import main
+from bridging_plugin.cli.predict import bursts
 from bridging_plugin.errors import InputError
 from tests.conftest import ROOT
 

@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 
 from bridging_plugin.cli.main import main
-from bridging_plugin.cli.overwriting import refuse_to_replace
-from bridging_plugin.errors import BridgingError
 
 ROW = "\t_\t_\t_\t_\t_\t_\t_\t"
 FILES = {
@@ -95,12 +93,18 @@ def test_lists_of_links_are_not_taken_for_texts(capsys):
     assert "(links.csv, links.txt)" in messages
 
 
-def test_a_report_may_not_replace_or_join_its_sources():
-    for output in ("d/c.jsonl", "link.txt", "d/new.csv"):
-        with pytest.raises(BridgingError, match="write to another file"):
-            refuse_to_replace(output, ["d/c.jsonl", "d/a.txt", "d"])
-    for output in (None, "d/page.html", "new.csv"):
-        refuse_to_replace(output, ["d", "-"])
+@pytest.mark.parametrize("output", ["d/c.jsonl", "link.txt", "d/new.csv", "gold.jsonl"])
+@pytest.mark.parametrize(
+    "command",
+    ["pairs d --to csv -o", "score d d -o", "review d --model judge --write-questions"],
+)
+def test_a_report_replaces_no_source_or_annotation_and_joins_no_source(
+    annotated, command, output, capsys
+):
+    before = annotated()
+    assert main([*command.split(), output]) == 1
+    assert "write to another file" in capsys.readouterr().err
+    assert (annotated(), contents()) == (before, FILES)
 
 
 def linked(**link):

@@ -115,3 +115,11 @@ def test_documents_with_the_same_id_stay_apart(predict, tmp_path):
     file = tmp_path / "texts.jsonl"
     file.write_text('{"id": "a", "text": "Rain."}\n{"id": "a", "text": "Snow."}\n')
     assert [record["text"] for record in records(predict(file)[1])] == ["Rain.", "Snow."]
+
+
+def test_foreign_text_is_passed_over_until_the_language_is_any(predict):
+    text = "Ana compró un barco en mayo. El mástil estaba roto, así que lo vendió a su vecino."
+    _, output, messages = predict("--text", text, "--language", "en")
+    assert "'es'" in records(output)[0]["not_annotated"] and "--language any" in messages
+    _, output, messages = predict("--text", text, "--language", "any")
+    assert "not_annotated" not in records(output)[0] and not messages

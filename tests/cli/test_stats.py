@@ -37,3 +37,12 @@ def test_an_anaphor_with_two_antecedents_counts_once(tmp_path, capsys):
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert rows[4:7] == [["entities", "0"], ["anaphors", "1"], ["links", "2"]]
     assert rows[-2:] == [["mentions", "by", "status"], ["new", "3"]]
+
+
+def test_a_warning_that_many_files_give_is_shown_once(tmp_path, capsys):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text("A boat. The mast.")
+        (tmp_path / f"{name}.ann").write_text("T1\tMention 0 6\tA boat\nE1\tSailing:T1\n")
+    assert main(["stats", str(tmp_path), "--from", "brat"]) == 0
+    warnings = capsys.readouterr().err.splitlines()
+    assert len(warnings) == 1

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 import udapi
 
-from bridging_plugin.cli.stats import count
+from bridging_plugin.cli.documents import count
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents, write_documents
 

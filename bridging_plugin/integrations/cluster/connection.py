@@ -1,4 +1,4 @@
-"""Starting a Ray cluster on this machine, or joining one, without Ray's noise."""
+"""Starting or joining a Ray cluster without Ray's noise, and sizing the workers to fit it."""
 
 import argparse
 import io
@@ -6,12 +6,13 @@ import os
 import re
 import socket
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib.metadata import version
 from importlib.util import find_spec
 from logging import CRITICAL
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
@@ -38,6 +39,12 @@ _DEFAULTS = {
     # At Ray's own 15, workers all but stop when the machine has anything else to do.
     "RAY_worker_niceness": "0",
 }
+
+Node = Mapping[str, float]
+"""A machine's resources under Ray's names, such as `CPU` and `GPU`."""
+
+# So that a few tasks do not wait for, and then hold, whole machines of a shared cluster.
+_MOST_THREADS = 8
 
 
 def add_ray_argument(parser: argparse.ArgumentParser, purpose: str) -> None:
@@ -173,3 +180,42 @@ def _join(address: str) -> None:
             f"{address}: cannot join a Ray cluster ({summary(error)}). Run this on one of its "
             "nodes, with the address that `ray start` printed"
         ) from error
+
+
+class Allotment(NamedTuple):
+    workers: int
+    threads: int
+    """For each worker, and so is `gpus`."""
+    gpus: int
+
+
+def live_nodes() -> list[Node]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def allot(
+    nodes: Sequence[Node], wanted: int, threads: int | None = None, gpus: int | None = None
+) -> Allotment:
+    """As many of the `wanted` workers as fit at once.
+
+    By default a worker gets a GPU if the cluster has any, and a share of the CPUs left over.
+    """
+    each = int(any(node.get("GPU") for node in nodes)) if gpus is None else gpus
+
+    def room(cpus: int) -> int:
+        needs = {"CPU": cpus, "GPU": each}
+        return sum(
+            int(min(node.get(name, 0) // need for name, need in needs.items() if need))
+            for node in nodes
+        )
+
+    workers = min(wanted, room(threads or 1))
+    if not workers:
+        raise BridgingError(
+            f"no node of the Ray cluster has what one worker needs (CPUs: {threads or 1}, "
+            f"GPUs: {each}): add one, or ask for less"
+        )
+    threads = threads or max(n for n in range(1, _MOST_THREADS + 1) if room(n) >= workers)
+    return Allotment(workers, threads, each)

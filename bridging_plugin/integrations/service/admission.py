@@ -1,9 +1,11 @@
-"""What bounds the work: a body's size and time, the queue's length, and clients that leave."""
+"""Which requests are let in: by their origin, their size and time, and the queue's length."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     from fastapi import Request
@@ -13,6 +15,8 @@ Result = TypeVar("Result")
 # A body may pause for this many seconds, and fall as far behind the slowest pace.
 PATIENCE = 10.0
 _SLOWEST_BYTES_PER_SECOND = 10_000
+
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 class Refusal(Exception):
@@ -52,11 +56,8 @@ class Gate:
 
     async def _read(self, request: "Request") -> bytes:
         clock = asyncio.get_running_loop().time
-        start, body, deadline = (
-            clock(),
-            bytearray(),
-            asyncio.timeout(0 if self.closed else PATIENCE),
-        )
+        start, body = clock(), bytearray()
+        deadline = asyncio.timeout(0 if self.closed else PATIENCE)
         self.uploads.add(deadline)
         try:
             async with deadline:
@@ -91,3 +92,51 @@ async def _unless_left(request: "Request", work: Awaitable[Result]) -> Result:
     finally:
         working.cancel()
         leaving.cancel()
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Keeps other sites' pages, open in a user's browser, from using the service.
+
+    Such a page can send a request to the loopback, which then has a foreign `Origin`. It can also
+    point its own name at the loopback (DNS rebinding) and read the answers; the `Host` is then
+    foreign.
+    """
+
+    names: Collection[str] = ()
+    """Those that the user vouches for, as `host_name` gives them."""
+    any_host: bool = False
+    """Off the loopback, the service has names that it cannot know, such as a container's."""
+
+    def check(self, headers: Mapping[str, str]) -> None:
+        host, origin = headers.get("host", "localhost"), headers.get("origin")
+        # A browser's POST always has an `Origin`, so a page cannot pose as a proxied program.
+        proxied = origin is None and any(name in headers for name in _PROXY_HEADERS)
+        if not (self.any_host or proxied or self._is_ours(host_name(host))):
+            raise Refusal(403, f"the Host {host!r} is not this service's: see --allow-host")
+        if not (
+            origin is None
+            or origin.partition("://")[2] == host
+            or host_name(origin) in self.names
+            # A proxy may have rewritten the Host. Another site's page can send neither of these:
+            # the browser sets the first, and asks our leave for the second, which we never give.
+            or headers.get("sec-fetch-site") == "same-origin"
+            or "x-requested-with" in headers
+        ):
+            raise Refusal(403, f"pages of {origin!r} may not use this service: see --allow-host")
+
+    def _is_ours(self, name: str) -> bool:
+        try:
+            ip_address(name)  # No name server has a say in where an address leads.
+        except ValueError:
+            return name in self.names or name.rpartition(".")[2] == "localhost"
+        return True
+
+
+def host_name(address: str) -> str:
+    """Without scheme, port or capitals; empty if there is none."""
+    try:
+        name = urlsplit(address if "://" in address else f"//{address}").hostname
+    except ValueError:
+        return ""
+    return (name or "").removesuffix(".")

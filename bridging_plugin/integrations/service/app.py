@@ -1,23 +1,41 @@
-"""The routes."""
+"""The routes, what they read and write, and the server that runs them."""
 
 import asyncio
-from collections.abc import Callable
+import io
+import signal
+import socket
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
+from importlib.util import find_spec
+from string import punctuation
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
-from bridging_plugin.core.document import Document
-from bridging_plugin.errors import InputError
-from bridging_plugin.integrations.service import page, records
-from bridging_plugin.integrations.service.admission import Gate, Refusal
-from bridging_plugin.integrations.service.batching import Annotate
-from bridging_plugin.integrations.service.origins import Origins
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bridging_plugin.core.document import Context, Document
+from bridging_plugin.errors import BridgingError, InputError
+from bridging_plugin.formats import write_documents
+from bridging_plugin.integrations.service import admission
+from bridging_plugin.integrations.service.admission import Gate, Origins, Refusal
+from bridging_plugin.integrations.service.batching import NOT_REVIEWED, Annotate
 from bridging_plugin.version import VERSION
+from bridging_plugin.viewer import fragment
 
 if TYPE_CHECKING:
+    import uvicorn
     from fastapi import FastAPI
 
 _REFUSAL_HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+
+MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html", "explicit": "text/plain"}
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bridging_plugin.integrations.service", "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+)
 
 
 def make_app(
@@ -36,14 +54,14 @@ def make_app(
     clerk = ThreadPoolExecutor(1, "clerk")
 
     async def answer(write: Callable[[Document], str], media_type: str, body: bytes) -> Response:
-        document = await asyncio.wrap_future(clerk.submit(records.read, body))
+        document = await asyncio.wrap_future(clerk.submit(_read, body))
         annotated = await annotate(document)
         content = await asyncio.wrap_future(clerk.submit(write, annotated))
-        return Response(content, headers=records.headers(annotated), media_type=media_type)
+        return Response(content, headers=_headers(annotated), media_type=media_type)
 
     @app.post("/predict")
     async def predict(request: Request) -> Response:
-        return await gate.admit(request, partial(answer, *records.writer(request.query_params)))
+        return await gate.admit(request, partial(answer, *_writer(request.query_params)))
 
     @app.get("/health")
     async def health() -> Response:
@@ -53,11 +71,13 @@ def make_app(
 
     @app.get("/")
     async def front_page() -> Response:
-        return HTMLResponse(page.front(model, reviewer))
+        return HTMLResponse(
+            _TEMPLATES.get_template("front.html").render(model=model, reviewer=reviewer)
+        )
 
     @app.post("/")
     async def front_page_result(request: Request) -> Response:
-        return await gate.admit(request, partial(answer, page.result, "text/html"))
+        return await gate.admit(request, partial(answer, _result_page, "text/html"))
 
     async def refuse(_: Request, error: Exception) -> Response:
         status = error.status if isinstance(error, Refusal) else 400
@@ -72,3 +92,105 @@ def make_app(
         return JSONResponse({"detail": cause}, 500)
 
     return app
+
+
+def _read(body: bytes) -> Document:
+    """A JSON Lines record, in which a string under `context` is what the text is about."""
+    if not body.strip():
+        raise InputError('the body is empty; send a record such as {"text": "Ana bought a boat."}')
+    document = Document.from_json(body)
+    context = document.extra.get("context")
+    if isinstance(context, str) and context.strip():
+        document.context = Context(context)
+    return document
+
+
+def _writer(query: Mapping[str, str]) -> tuple[Callable[[Document], str], str]:
+    """What writes the answer that a request's query asks for, and that answer's media type."""
+    if unknown := query.keys() - {"to"}:
+        raise InputError(f"there is no parameter {min(unknown)!r}; the only one is 'to'")
+    format = query.get("to", "jsonl")
+    if format not in MEDIA_TYPES:
+        raise InputError(f"'to' is {format!r}; use one of {', '.join(MEDIA_TYPES)}")
+    return partial(_write, format), MEDIA_TYPES[format]
+
+
+def _headers(document: Document) -> dict[str, str]:
+    """What a client must know even if the answer's format has no place for it."""
+    notes = {
+        "Bridging-Not-Annotated": document.not_annotated,
+        "Bridging-Not-Reviewed": document.extra.get(NOT_REVIEWED),
+    }
+    safe = f" {punctuation}".replace("%", "")
+    return {
+        name: quote(note.strip(), safe) for name, note in notes.items() if isinstance(note, str)
+    }
+
+
+def _write(format: str, document: Document) -> str:
+    stream = io.StringIO()
+    write_documents([document], stream, format)
+    return stream.getvalue()
+
+
+def _result_page(document: Document) -> str:
+    template = _TEMPLATES.get_template("result.html")
+    if document.not_annotated:
+        return template.render(not_annotated=document.not_annotated)
+    return template.render(
+        viewer=fragment(document),
+        explicit=document.explicit_text(),
+        not_reviewed=document.extra.get(NOT_REVIEWED),
+    )
+
+
+def require_server() -> None:
+    if not all(map(find_spec, ("fastapi", "uvicorn"))):
+        raise BridgingError(
+            "serving needs FastAPI and uvicorn, an optional extra: "
+            "pip install 'fastapi>=0.115' 'uvicorn>=0.30'"
+        )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Clients can connect from now on, and get their answers once `serve` runs."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise BridgingError(
+            f"cannot listen on {host}, port {port} ({cause}): give another --host or --port"
+        ) from None
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def make_server(app: "FastAPI", gate: Gate, **options: Any) -> "uvicorn.Server":
+    """When told to stop it answers its queue, but waits for no client that has stalled."""
+    import uvicorn
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            gate.close()
+            closing = asyncio.ensure_future(super().shutdown(sockets))
+            while gate.queue and not closing.done():
+                await asyncio.wait([closing], timeout=0.1)
+            # uvicorn would wait for ever for a client that does not read its answer.
+            await asyncio.wait([closing], timeout=admission.PATIENCE)
+
+    return Server(uvicorn.Config(app, lifespan="off", **options))
+
+
+def serve(app: "FastAPI", gate: Gate, listener: socket.socket) -> None:
+    """Until SIGINT or SIGTERM."""
+    # uvicorn raises the signal again at its end. As a `KeyboardInterrupt`, that would make Python
+    # wait for the model's thread, even after a second Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    make_server(app, gate, log_level="warning").run([listener])

@@ -1,12 +1,17 @@
-"""Documents that arrive while the model is busy go through it together."""
+"""From a document to its result: through the model with others that wait, then the review."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from bridging_plugin.core.document import Document
+from bridging_plugin.review.answers import Failure
+
+if TYPE_CHECKING:
+    from bridging_plugin.resolver import Resolver
 
 Annotate = Callable[[Document], Awaitable[Document]]
 Pipe = Callable[[list[Document]], Iterable[Document]]
@@ -15,6 +20,9 @@ Answer = asyncio.Future[Document | Exception]
 # The longest wait for clients to come back: as a share of the last batch's time, and in seconds.
 _PATIENCE = 0.15
 _LONGEST_WAIT = 0.1
+
+NOT_REVIEWED = "not_reviewed"
+"""The key under which a record says what its review lacks."""
 
 
 class Batcher:
@@ -82,3 +90,25 @@ class Batcher:
             if len(documents) == 1:
                 return [error]
         return [outcome for document in documents for outcome in self._predict([document])]
+
+
+def in_stages(resolver: "Resolver", tokens: int, reviews: int, seconds: float) -> Annotate:
+    """What `resolver` does, with its model on batches of `tokens`, and `reviews` at once.
+
+    A review has a thread of its own, and `seconds` to finish. The document says what it lacks; the
+    review server's own words go to standard error, as they are not for clients.
+    """
+    batcher, review = Batcher(resolver.unreviewed, tokens), resolver.review
+    if review is None:
+        return batcher.annotate
+    threads = ThreadPoolExecutor(reviews, "review")
+
+    async def annotate(document: Document) -> Document:
+        reviewing = threads.submit(review.within, await batcher.annotate(document), seconds)
+        result, outcomes = await asyncio.wrap_future(reviewing)
+        result.extra = {key: value for key, value in result.extra.items() if key != NOT_REVIEWED}
+        if gaps := [f"{outcomes[kind]:,} {kind}" for kind in Failure if outcomes[kind]]:
+            result.extra[NOT_REVIEWED] = f"questions without an answer: {', '.join(gaps)}"
+        return result
+
+    return annotate

@@ -4,12 +4,14 @@ spaCy imports this package, through an entry point, whenever it makes any pipeli
 registers the factory and the extensions of `Doc`, and the rest waits until a pipeline asks for it.
 """
 
+from inspect import Parameter, Signature
 from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
+from bridging_plugin.core.arguments import LOAD_OPTIONS
 from bridging_plugin.integrations.spacy_component.annotations import (
     read_document,
     read_links,
@@ -33,40 +35,28 @@ def _register(force: bool) -> None:
 _register(force=False)
 
 
-@Language.factory(
-    "bridging",
-    default_config=dict.fromkeys(
-        ("model", "encoder", "device", "threshold", "precision", "alternatives", "language")
-        + ("context", "review")
-    ),
-    assigns=["doc.spans", "doc._.bridging", "doc._.bridging_document"],
-)
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    encoder: str | None,
-    device: str | None,
-    threshold: float | None,
-    precision: str | None = None,
-    alternatives: int | None = None,
-    context: str | None = None,
-    language: str | None = None,
-    review: Any = None,
-) -> Pipe:
-    """The settings are those of `Resolver.load`, the context of a `Doc` that has none, and the
-    arguments of a `Reviewer`. spaCy would quote `review`, key and all, if it had a type to fail."""
+def make_component(nlp: Language, name: str, **config: Any) -> Pipe:
+    """The config has the arguments of `Resolver.load`, the `context` of a `Doc` that has none, and
+    under `review` the arguments of a `Reviewer`."""
     from bridging_plugin.integrations.spacy_component.component import BridgingComponent
-    from bridging_plugin.integrations.spacy_component.model import PortableModel, make_reviewer
 
     _register(force=True)
-    options: dict[str, Any] = {
-        "encoder": encoder,
-        "device": device,
-        "threshold": threshold,
-        "precision": precision,
-    }
-    options |= {"alternatives": alternatives, "language": language}
-    options["reviewer"] = None if review is None else make_reviewer(review)
-    given = {key: value for key, value in options.items() if value is not None}
-    return BridgingComponent(name, PortableModel(model, **given), context)
+    return BridgingComponent(name, **{k: value for k, value in config.items() if value is not None})
+
+
+# spaCy checks a config against the factory's signature. It would quote `review`, key and all, if
+# that had a type to fail.
+_CONFIG: dict[str, Any] = {name: option.type | None for name, option in LOAD_OPTIONS.items()}
+_CONFIG |= {"context": str | None, "review": Any}
+make_component.__signature__ = Signature(  # type: ignore[attr-defined]
+    [
+        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=kind)
+        for name, kind in ({"nlp": Language, "name": str} | _CONFIG).items()
+    ]
+)
+Language.factory(
+    "bridging",
+    default_config=dict.fromkeys(_CONFIG),
+    assigns=["doc.spans", "doc._.bridging", "doc._.bridging_document"],
+    func=make_component,
+)

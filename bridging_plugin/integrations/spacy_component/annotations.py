@@ -14,10 +14,12 @@ import json
 import re
 import string
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.tokens._dict_proxies import SpanGroups
 
 if TYPE_CHECKING:
     from bridging_plugin.core.document import Document, Mention
@@ -36,20 +38,47 @@ CLUSTER_PREFIX = "coref_clusters_"  # As in spaCy's own experimental coreference
 _CLUSTER_KEY = re.compile(rf"{CLUSTER_PREFIX}([\da-f]{{12}}_)?\d+")
 
 
-class _Fields(NamedTuple):
+@dataclass(frozen=True)
+class Link:
+    """A bridging link. Each span's label is its information status."""
+
     anaphor: Span
     antecedent: Span | None
     """`None` where it lies in the context."""
     types: list[str]
     score: float | None
+    antecedent_name: str | None
+    alternatives: list[tuple[Span, float]]
+    confirmed_by: str | None
 
 
-class Link(_Fields):
-    """A bridging link. Each span's label is its information status. It unpacks to four values."""
+class _FollowingGroups(SpanGroups):
+    """A `doc.spans` that puts our spans back on their characters once tokens are merged or split.
 
-    antecedent_name: str | None = None
-    alternatives: Sequence[tuple[Span, float]] = ()
-    confirmed_by: str | None = None
+    spaCy leaves a group's token indices as they were, and so on other words.
+    """
+
+    def __init__(self, doc: Doc) -> None:
+        super().__init__(doc, doc.spans.items())
+        self._tokens = len(doc)
+
+    def __getitem__(self, key: str) -> SpanGroup:
+        doc = self.doc_ref()
+        if doc is not None and len(doc) != self._tokens:
+            self._tokens = len(doc)
+            for name in filter(_is_ours, list(self.data)):
+                old = self.data[name]
+                spans = [
+                    doc.char_span(s.start_char, s.end_char, s.label, s.kb_id, None, "expand")
+                    for s in old
+                ]
+                self[name] = SpanGroup(doc, name=name, spans=spans, attrs=old.attrs)
+        return super().__getitem__(key)
+
+
+def _is_ours(key: str) -> bool:
+    is_cluster = _CLUSTER_KEY.fullmatch(key) is not None
+    return is_cluster or key in (MENTIONS, ANAPHORS, PAIRS, DETAILS, NOT_ANNOTATED)
 
 
 def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> None:
@@ -59,8 +88,10 @@ def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> N
         start, end = words[mention.start].i, words[mention.end - 1].i + 1
         return Span(doc, start, end, label=mention.status or "")
 
-    mentions = sorted(document.mentions or (), key=lambda mention: (mention.start, mention.end))
-    doc.spans[MENTIONS] = [span(mention) for mention in mentions]
+    doc.spans = _FollowingGroups(doc)
+    for key in list(filter(_is_ours, doc.spans)):
+        del doc.spans[key]
+    doc.spans[MENTIONS] = list(map(span, sorted(document.mentions or ())))
 
     links = document.bridging or ()
     anaphors = {link.anaphor.extent: span(link.anaphor) for link in links}
@@ -76,8 +107,6 @@ def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> N
     doc.spans[ANAPHORS] = SpanGroup(doc, name=ANAPHORS, spans=list(anaphors.values()), attrs=attrs)
     _set_spares(doc, records)
 
-    for key in [key for key in doc.spans if key == NOT_ANNOTATED or _CLUSTER_KEY.fullmatch(key)]:
-        del doc.spans[key]
     if document.not_annotated:
         doc.spans[NOT_ANNOTATED] = [Span(doc, 0, len(doc), label=document.not_annotated)]
     # `Doc.from_docs` merges the groups that share a key.
@@ -122,8 +151,9 @@ def read_links(doc: Doc) -> list[Link] | None:
 def _set_spares(doc: Doc, records: Sequence[Any]) -> None:
     codes = {character: doc.vocab.strings.add(character) for character in string.printable}
     pairs, details = [], []
-    for (anaphor, antecedent, _, _), record in zip(_links(doc, records), records, strict=True):
-        pairs += [anaphor, anaphor if antecedent is None else antecedent]
+    for link, record in zip(_links(doc, records), records, strict=True):
+        anaphor = link.anaphor
+        pairs += [anaphor, anaphor if link.antecedent is None else link.antecedent]
         line = [codes[c] for c in json.dumps(record[2:], separators=(",", ":")) + "\n"]
         for label, kb_id in zip_longest(line[::2], line[1::2], fillvalue=0):
             details.append(Span(doc, anaphor.start, anaphor.end, label=label, kb_id=kb_id))
@@ -156,10 +186,10 @@ def _links(doc: Doc, records: Sequence[Any], shift: int = 0) -> list[Link]:
         anaphor, antecedent = span(*first), span(*second)
         if anaphor is None or antecedent is None:
             continue
-        link = Link(anaphor, None if first == second else antecedent, list(types), score)
-        later += [None, (), None][len(later) :]  # What is stored may end before any of these.
-        link.antecedent_name, others, link.confirmed_by = later
+        # What is stored may end before any of these.
+        name, others, confirmed_by = *later, *(None, (), None)[len(later) :]
         spans = ((span(start, end, label, first[0]), own) for start, end, label, own in others)
-        link.alternatives = [(other, own) for other, own in spans if other is not None]
-        links.append(link)
+        others = [(other, own) for other, own in spans if other is not None]
+        antecedent = None if first == second else antecedent
+        links.append(Link(anaphor, antecedent, list(types), score, name, others, confirmed_by))
     return links

@@ -10,13 +10,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from bridging_plugin import Resolver, Reviewer
-from bridging_plugin.errors import BridgingWarning
+from bridging_plugin import Resolver
 from bridging_plugin.formats import read_documents
 from bridging_plugin.integrations.cluster import prediction
 from bridging_plugin.integrations.cluster.connection import LOCAL, connect
-from bridging_plugin.integrations.cluster.worker import Request, Worker
-from bridging_plugin.text.tokenizer import tokenize
+from bridging_plugin.integrations.cluster.prediction import Worker
 from tests.conftest import ROOT
 from tests.mock_reviewer import KEY, review_server  # noqa: F401
 from tests.training.conftest import small, trained_folders  # noqa: F401
@@ -80,29 +78,33 @@ def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path,
     assert list(map(json.loads, predict(texts)[1].splitlines())) == found
 
 
-def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(review_server, tmp_path):  # noqa: F811
+def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(
+    review_server,  # noqa: F811
+    predict,
+    tmp_path,
+):
     import ray
 
     v1 = ROOT / "tests/release/v1"
-    model, encoder = str(v1 / "cascade.tar.gz"), str(v1.parent / "encoder")
-    text = tokenize("Omar rented a cabin with his sister. The door was stuck, so they pushed it.")
+    model, encoder = v1 / "cascade.tar.gz", v1.parent / "encoder"
+    text = "Omar rented a cabin with his sister. The door was stuck, so they pushed it."
+    options = ["--text", text, "--model", model, "--encoder", encoder, "--threads", 1]
+    options += ["--review-url", review_server.url, "--review-model", "judge"]
 
     def run():
-        reviewer = Reviewer(review_server.url, "judge", ask_below=1, retries=0)
-        request = Request(model, encoder, "cpu", None, False, reviewer=reviewer)
-        prediction.predict_shards([text], tmp_path, "jsonl", request, address=LOCAL, threads=1)
+        status, _, messages = predict(*options, "-o", tmp_path, "--ray")
         (document,) = read_documents(tmp_path)
-        return reviewer.unanswered, document.bridging
+        return status, messages, document
 
-    review_server.status = 500
-    with pytest.warns(BridgingWarning, match="status 500"):
-        unanswered, links = run()
+    review_server.status = 418  # Unlike 500, this is not tried again.
+    status, messages, document = run()
+    assert status == 1 and "status 418" in messages and "without an answer" in messages
     plain = Resolver.load(model, encoder=encoder)(text).bridging
-    assert unanswered and [k.anaphor.text for k in links] == [k.anaphor.text for k in plain] != []
+    assert [k.anaphor.text for k in document.bridging] == [k.anaphor.text for k in plain] != []
     review_server.status = 200
     for _ in range(2):
-        unanswered, links = run()
-        assert not unanswered and "judge" in [link.confirmed_by for link in links]
+        status, _, document = run()
+        assert status == 0 and "judge" in json.dumps(document.to_json())
     assert review_server.keys == [f"Bearer {KEY}"] * 2
     logs = Path(ray._private.worker._global_node.get_logs_dir_path())
     files = [file for folder in (tmp_path, logs) for file in folder.rglob("*") if file.is_file()]

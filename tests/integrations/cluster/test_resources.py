@@ -1,7 +1,7 @@
 import pytest
 
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.integrations.cluster.resources import allot
+from bridging_plugin.integrations.cluster.connection import allot
 
 HEAD, SMALL, WITH_GPUS = {"memory": 1e9}, {"CPU": 3.0}, {"CPU": 32.0, "GPU": 2.0}
 

@@ -9,8 +9,8 @@ from filelock import FileLock
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.integrations.cluster import prediction
+from bridging_plugin.integrations.cluster.prediction import COLUMN, Request, Worker, pack, unpack
 from bridging_plugin.integrations.cluster.shards import ShardFolder, cut
-from bridging_plugin.integrations.cluster.worker import COLUMN, Request, Worker, pack, unpack
 from bridging_plugin.resolver import Resolver
 from tests.answers.texts import boat
 
@@ -155,7 +155,7 @@ def test_a_worker_includes_the_packages_and_takes_the_precision(predict, texts, 
         return load(*arguments, **options)
 
     monkeypatch.setattr(
-        "bridging_plugin.integrations.cluster.worker.include_package", included.append
+        "bridging_plugin.integrations.cluster.prediction.include_package", included.append
     )
     monkeypatch.setattr(Resolver, "load", load_noting_precision)
     options = (texts, "--include-package", "colorsys", "--precision", "float32")

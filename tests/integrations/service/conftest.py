@@ -7,11 +7,9 @@ import httpx
 import pytest
 
 from bridging_plugin import BridgingLink, Mention
-from bridging_plugin.integrations.service.admission import Gate
-from bridging_plugin.integrations.service.app import make_app
+from bridging_plugin.integrations.service.admission import Gate, Origins
+from bridging_plugin.integrations.service.app import address, listen, make_app, make_server
 from bridging_plugin.integrations.service.batching import Batcher
-from bridging_plugin.integrations.service.origins import Origins
-from bridging_plugin.integrations.service.server import address, listen, make_server
 
 PATIENCE = 60
 

@@ -4,7 +4,7 @@ import pytest
 
 from bridging_plugin import Document, Resolver, Reviewer
 from bridging_plugin.errors import BridgingWarning
-from bridging_plugin.integrations.service.reviewing import HurriedReviewer, in_stages
+from bridging_plugin.integrations.service.batching import in_stages
 from tests.conftest import ROOT
 from tests.mock_reviewer import KEY, review_server  # noqa: F401
 
@@ -31,7 +31,7 @@ def reviewer(server):
 
 
 def serve(start, reviewer, seconds=60):
-    return start(annotate=in_stages(load(HurriedReviewer(reviewer, seconds)), 4000, 20))
+    return start(annotate=in_stages(load(reviewer), 4000, 20, seconds))
 
 
 def test_a_slow_review_holds_up_only_its_request_which_gets_what_python_gives(

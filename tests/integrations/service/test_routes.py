@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import Document, __version__
-from bridging_plugin.integrations.service.origins import Origins
+from bridging_plugin.integrations.service.admission import Origins
 from tests.integrations.service.conftest import Service
 
 TEXT = "A boat  lost\r\nits mast"

@@ -9,14 +9,15 @@ from spacy.tokens import Doc, DocBin
 from bridging_plugin import BridgingLink, Document, Mention
 from bridging_plugin.core.document import Alternative
 from bridging_plugin.integrations.spacy_component.annotations import set_annotations
-from bridging_plugin.integrations.spacy_component.tokens import words_of
+from bridging_plugin.integrations.spacy_component.component import words_of
 
 READER = """
 import sys, spacy
 from spacy.tokens import DocBin
 
 (doc,) = DocBin().from_disk(sys.argv[1]).get_docs(spacy.blank("en").vocab)
-((anaphor, antecedent, types, score),) = doc._.bridging
+(link,) = doc._.bridging
+anaphor, antecedent, types, score = link.anaphor, link.antecedent, link.types, link.score
 print(anaphor.text, anaphor.label_, antecedent.start, antecedent.end, types, score)
 print([span.label_ for span in doc.spans["mentions"]], end=" ")
 print(*(list(group) for key, group in doc.spans.items() if key.startswith("coref_clusters_")))
@@ -68,6 +69,19 @@ def test_links_follow_later_merges(doc):
     assert (link.anaphor.text, link.antecedent.text) == ("The mast hit", "a\nboat")
 
 
+def test_span_groups_follow_later_merges_and_splits(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[2:4])
+    (stored,) = DocBin(docs=[doc]).get_docs(doc.vocab)
+    with doc.retokenize() as retokenizer:
+        retokenizer.split(doc[1], ["A", "n", "a"], heads=[doc[0]] * 3)
+    for copy in (doc, stored, doc.copy(), Doc(doc.vocab).from_json(doc.to_json())):
+        mentions = [span.text for span in copy.spans["mentions"]]
+        assert mentions == ["Ana", "bought a\nboat", "The mast", "her"]
+        assert [span.text for span in clusters(copy)[0]] == ["Ana", "her"]
+        assert links(copy) == [("The mast", "bridging", "bought a\nboat", *LINK[3:])]
+
+
 def test_a_second_run_replaces_only_our_results(doc):
     doc.spans["theirs"] = [doc[1:2]]
     words = words_of(doc)
@@ -91,7 +105,10 @@ def test_a_new_process_reads_a_docbin_without_imports_or_a_model(doc, tmp_path):
 
 
 def links(doc):
-    return [(a.text, a.label_, b.text, types, score) for a, b, types, score in doc._.bridging]
+    return [
+        (k.anaphor.text, k.anaphor.label_, k.antecedent.text, k.types, k.score)
+        for k in doc._.bridging
+    ]
 
 
 LINK = ("The mast", "bridging", "a\nboat", ["entity-meronomy"], 0.75)

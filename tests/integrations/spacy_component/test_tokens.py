@@ -2,7 +2,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from bridging_plugin.integrations.spacy_component.tokens import to_document, words_of
+from bridging_plugin.integrations.spacy_component.component import to_document, words_of
 
 
 @pytest.fixture(scope="module")

@@ -1,28 +1,120 @@
-"""`bridging pairs`: count which nouns bridge to which."""
+"""The commands that read annotated documents and need no model: `convert`, `stats`, `pairs`."""
 
 import argparse
 import csv
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from bridging_plugin.answers.pairs import Pair, Pairs
-from bridging_plugin.cli.files import Inputs, add_input_arguments, add_output_path
-from bridging_plugin.cli.overwriting import refuse_to_replace
-from bridging_plugin.cli.values import score
-from bridging_plugin.core.arguments import at_least
-from bridging_plugin.core.document import BridgingLink
-from bridging_plugin.core.files import open_output
+from bridging_plugin.cli.files import (
+    Inputs,
+    add_explicit_arguments,
+    add_input_arguments,
+    add_output_arguments,
+    add_output_path,
+    output_format,
+    writer_options,
+)
+from bridging_plugin.core.arguments import at_least, score, write_report
+from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.errors import BridgingError, warn
+from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.csv import inert
 from bridging_plugin.formats.listing import printable, shortened
 from bridging_plugin.formats.registry import format_of_name
 from bridging_plugin.systems.rules.lexicon import singular
 
+TOTALS = (
+    "documents",
+    "sentences",
+    "tokens",
+    "mentions",
+    "entities",
+    "anaphors",
+    "links",
+    "split_antecedents",
+)
+
 COLUMNS = ("antecedent", "anaphor", "links", "documents", "types")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_convert_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser, required=True)
+    parser.add_argument(
+        "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
+    )
+    add_output_arguments(parser, default_format=False)
+    add_explicit_arguments(parser)
+
+
+def run_convert(arguments: argparse.Namespace) -> int:
+    inputs = Inputs(arguments)
+    threshold = arguments.threshold
+
+    def kept(document: Document) -> Document:
+        return document if threshold is None else document.above(threshold)
+
+    def spoils(document: Document) -> bool:
+        return kept(document) is not document
+
+    format = output_format(arguments)
+    options = writer_options(arguments, format)
+    with inputs.open_output(format, None if threshold is None else spoils) as stream:
+        write_documents(map(kept, inputs), stream, format, **options)
+    inputs.report()
+    return 0
+
+
+def add_stats_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser, required=True)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run_stats(arguments: argparse.Namespace) -> int:
+    inputs = Inputs(arguments)
+    write_report(count(inputs), arguments.json, _listed)
+    inputs.report()
+    return 0
+
+
+def count(documents: Iterable[Document]) -> dict[str, Any]:
+    """`TOTALS`, with the mentions of each `status` and the links of each of the `link_types`."""
+    totals, statuses, link_types = Counter[str](), Counter[str](), Counter[str]()
+    for document in documents:
+        mentions, links = document.mentions or [], document.bridging or []
+        totals.update(
+            documents=1,
+            sentences=len(document.sentences),
+            tokens=len(document.tokens),
+            mentions=len(mentions),
+            entities=len(document.clusters) if document.has_entities else 0,
+            anaphors=len({link.anaphor for link in links}),
+            links=len(links),
+            split_antecedents=len(document.split_antecedents or ()),
+        )
+        statuses.update(mention.status for mention in mentions if mention.status is not None)
+        link_types.update(type for link in links for type in link.types)
+    return {
+        **{name: totals[name] for name in TOTALS},
+        "status": dict(statuses.most_common()),
+        "link_types": dict(link_types.most_common()),
+    }
+
+
+def _listed(counts: dict[str, Any]) -> Iterator[str]:
+    width = 2 + max(map(len, [*TOTALS, *counts["status"], *counts["link_types"]]))
+    for name in TOTALS:
+        yield f"{name.replace('_', ' '):<{width}}{counts[name]:>11,}"
+    for title, key in (("mentions by status", "status"), ("links by type", "link_types")):
+        if counts[key]:
+            yield f"\n{title}"
+            for name, number in counts[key].items():
+                yield f"{'  ' + printable(name):<{width}}{number:>11,}"
+
+
+def add_pairs_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=True)
     parser.add_argument(
         "--type",
@@ -49,20 +141,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_path(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run_pairs(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
-    refuse_to_replace(arguments.output, arguments.inputs)
     format = arguments.output_format or format_of_name(Path(arguments.output or ""), None)
     if format not in (None, "text", "csv"):
         raise BridgingError(f"pairs are written as text or csv, not {format}: choose with --to")
-    with open_output(arguments.output) as stream:
-        rows = [row for row in _count(inputs, arguments) if row[2].links >= arguments.min_links]
+    with inputs.open_report() as stream:
+        rows = [
+            row for row in _count_pairs(inputs, arguments) if row[2].links >= arguments.min_links
+        ]
         (_write_csv if format == "csv" else _write_table)(rows, arguments.examples, stream)
     inputs.report()
     return 0
 
 
-def _count(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
+def _count_pairs(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
     wanted = tuple(arguments.types or ())
 
     def counts(link: BridgingLink) -> bool:

@@ -1,10 +1,12 @@
-"""The options that add a review to `predict` and `serve`, and the report on one."""
+"""The options of the model and its reviewer, for `predict` and `serve`; the report on a review."""
 
 import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
+from bridging_plugin.core.arguments import LOAD_OPTIONS, at_least
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.review.answers import Failure
 from bridging_plugin.review.endpoint import KEY_VARIABLE
@@ -12,8 +14,19 @@ from bridging_plugin.review.questions import Unasked
 from bridging_plugin.review.reviewer import Reviewer, unanswered
 from bridging_plugin.review.revision import Outcome, Verdict
 
+if TYPE_CHECKING:
+    from bridging_plugin.resolver import Resolver
 
-def add_review_arguments(parser: argparse.ArgumentParser) -> None:
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model")
+    for name, option in LOAD_OPTIONS.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}", help=option.help, **{"type": option.type} | option.flag
+        )
+    group.add_argument(
+        "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
+    )
     group = parser.add_argument_group("review", "There is no default model or address.")
     group.add_argument(
         "--review-url",
@@ -30,12 +43,25 @@ def add_review_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def load_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = vars(arguments)
+    return {name: given[name] for name in LOAD_OPTIONS if given[name] is not None}
+
+
+def load(arguments: argparse.Namespace, reviewer: Reviewer | None) -> "Resolver":
+    """Importing PyTorch takes seconds, so call this after any check that needs no model."""
+    import torch
+
+    from bridging_plugin.resolver import Resolver
+
+    if arguments.threads is not None:
+        torch.set_num_threads(arguments.threads)
+    return Resolver.load(**load_options(arguments), reviewer=reviewer)
+
+
 def make_reviewer(arguments: argparse.Namespace) -> Reviewer | None:
-    url, model, guidelines = (
-        arguments.review_url,
-        arguments.review_model,
-        arguments.review_guidelines,
-    )
+    url, model = arguments.review_url, arguments.review_model
+    guidelines = arguments.review_guidelines
     if (url, model, guidelines) == (None, None, None):
         return None
     if url is None or model is None:
