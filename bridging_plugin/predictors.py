@@ -13,7 +13,7 @@ from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.core.document import Document
 from bridging_plugin.formats import read_documents, stored
 from bridging_plugin.formats.jsonl import from_json, to_json
-from bridging_plugin.formats.reading import Reading
+from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.resolver import Resolver, check
 
 JsonDict = dict[str, Any]
@@ -58,7 +58,7 @@ class BridgingPredictor(Predictor):
     def check_replaceable(self, file: Path, is_input: bool) -> None:
         """Refuse an `--output-file` whose annotation would go. `patches` calls this."""
         spoils = partial(stored.is_spoilt_by_predicting, gold_mentions=self._gold_mentions)
-        reading = Reading([file] if is_input else [], "jsonl")
+        reading = DocumentReader([file] if is_input else [], "jsonl")
         Destination(str(file)).check(reading, "jsonl", spoils, predicts=True)
 
     def _annotate(self, documents: list[Document]) -> list[JsonDict]:

@@ -12,7 +12,13 @@ from bridging_plugin.errors import InputError
 from tests.conftest import ROOT
 
 V1 = ROOT / "tests/release/v1"
-PREDICT = ["predict", "--model", str(V1 / "cascade.tar.gz"), "--encoder", str(V1 / "encoder")]
+PREDICT = [
+    "predict",
+    "--model",
+    str(V1 / "cascade.tar.gz"),
+    "--encoder",
+    str(V1.parent / "encoder"),
+]
 
 
 @pytest.fixture
@@ -53,9 +59,9 @@ def test_a_line_is_answered_while_the_pipe_is_open(monkeypatch):
     (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
     with (
         os.fdopen(their_in) as stdin,
-        os.fdopen(their_out, "w") as stdout,
         os.fdopen(our_in) as answers,
         ThreadPoolExecutor(2) as pool,
+        os.fdopen(their_out, "w") as stdout,  # Closed before the pool waits for its reader.
         os.fdopen(our_out, "w") as questions,  # Closed first, which ends a run that hangs.
     ):
         monkeypatch.setattr("sys.stdin", stdin)

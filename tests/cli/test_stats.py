@@ -42,7 +42,7 @@ def test_an_anaphor_with_two_antecedents_counts_once(tmp_path, capsys):
 def test_a_warning_that_many_files_give_is_shown_once(tmp_path, capsys):
     for name in "ab":
         (tmp_path / f"{name}.txt").write_text("A boat. The mast.")
-        (tmp_path / f"{name}.ann").write_text("T1\tMention 0 6\tA boat\nE1\tSailing:T1\n")
+        marks = "T1\tMention 0 6\tA boat\nT2\tMention 8 16\tThe mast\nR1\tPartOf Arg1:T2 Arg2:T1\n"
+        (tmp_path / f"{name}.ann").write_text(marks)
     assert main(["stats", str(tmp_path), "--from", "brat"]) == 0
-    warnings = capsys.readouterr().err.splitlines()
-    assert len(warnings) == 1
+    assert capsys.readouterr().err.count("the relation 'PartOf' is taken for") == 1
