@@ -143,10 +143,11 @@ def add_pairs_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_pairs(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments)
+    output = inputs.open_report()
     format = arguments.output_format or format_of_name(Path(arguments.output or ""), None)
     if format not in (None, "text", "csv"):
         raise BridgingError(f"pairs are written as text or csv, not {format}: choose with --to")
-    with inputs.open_report() as stream:
+    with output as stream:
         rows = [
             row for row in _count_pairs(inputs, arguments) if row[2].links >= arguments.min_links
         ]

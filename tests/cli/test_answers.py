@@ -71,7 +71,8 @@ def test_a_line_is_answered_while_the_pipe_is_open(monkeypatch):
             questions.write(json.dumps({"text": text}) + "\n" + rest)
             questions.flush()
             assert json.loads(pool.submit(answers.readline).result(120))["text"] == text
-    assert status.result() == 0
+        questions.close()
+        assert status.result(120) == 0
 
 
 def test_bursts_keep_the_order_and_raise_an_error_in_its_place():
