@@ -19,7 +19,6 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
-from spacy.tokens._dict_proxies import SpanGroups
 
 if TYPE_CHECKING:
     from bridging_plugin.core.document import Document, Mention
@@ -52,22 +51,21 @@ class Link:
     confirmed_by: str | None
 
 
-class _FollowingGroups(SpanGroups):
-    """A `doc.spans` that puts our spans back on their characters once tokens are merged or split.
+class _FollowingGroups(dict[str, SpanGroup]):
+    """Keeps our spans on their characters when a later component merges or splits tokens.
 
-    spaCy leaves a group's token indices as they were, and so on other words.
+    spaCy leaves a group's token indices as they were, and so on other words, and it has no hook
+    for the change. `doc.spans` is a `UserDict`, so this can be its `data`.
     """
 
     def __init__(self, doc: Doc) -> None:
-        super().__init__(doc, doc.spans.items())
+        super().__init__({key: group for key, group in doc.spans.items() if not _is_ours(key)})
         self._tokens = len(doc)
 
     def __getitem__(self, key: str) -> SpanGroup:
-        doc = self.doc_ref()
-        if doc is not None and len(doc) != self._tokens:
+        if _is_ours(key) and len(doc := super().__getitem__(key).doc) != self._tokens:
             self._tokens = len(doc)
-            for name in filter(_is_ours, list(self.data)):
-                old = self.data[name]
+            for name, old in [item for item in self.items() if _is_ours(item[0])]:
                 spans = [
                     doc.char_span(s.start_char, s.end_char, s.label, s.kb_id, None, "expand")
                     for s in old
@@ -88,9 +86,7 @@ def set_annotations(doc: Doc, words: Sequence[Token], document: "Document") -> N
         start, end = words[mention.start].i, words[mention.end - 1].i + 1
         return Span(doc, start, end, label=mention.status or "")
 
-    doc.spans = _FollowingGroups(doc)
-    for key in list(filter(_is_ours, doc.spans)):
-        del doc.spans[key]
+    doc.spans.data = _FollowingGroups(doc)  # Without any earlier results.
     doc.spans[MENTIONS] = list(map(span, sorted(document.mentions or ())))
 
     links = document.bridging or ()
