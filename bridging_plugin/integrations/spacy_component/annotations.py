@@ -60,18 +60,21 @@ class _FollowingGroups(dict[str, SpanGroup]):
 
     def __init__(self, doc: Doc) -> None:
         super().__init__({key: group for key, group in doc.spans.items() if not _is_ours(key)})
-        self._tokens = len(doc)
+        self._places: dict[str, tuple[int, list[Any]]] = {}
+        """The length of the `Doc` when a group was set, and its spans, which spaCy may lose."""
+
+    def __setitem__(self, key: str, group: SpanGroup) -> None:
+        super().__setitem__(key, group)
+        if _is_ours(key):
+            places = [(s.start_char, s.end_char, s.label, s.kb_id) for s in group]
+            self._places[key] = len(group.doc), places
 
     def __getitem__(self, key: str) -> SpanGroup:
-        if _is_ours(key) and len(doc := super().__getitem__(key).doc) != self._tokens:
-            self._tokens = len(doc)
-            for name, old in [item for item in self.items() if _is_ours(item[0])]:
-                spans = [
-                    doc.char_span(s.start_char, s.end_char, s.label, s.kb_id, None, "expand")
-                    for s in old
-                ]
-                self[name] = SpanGroup(doc, name=name, spans=spans, attrs=old.attrs)
-        return super().__getitem__(key)
+        group = super().__getitem__(key)
+        if key in self._places and self._places[key][0] != len(doc := group.doc):
+            spans = [doc.char_span(*own, alignment_mode="expand") for own in self._places[key][1]]
+            self[key] = group = SpanGroup(doc, name=key, spans=spans, attrs=group.attrs)
+        return group
 
 
 def _is_ours(key: str) -> bool:
