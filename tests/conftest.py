@@ -115,9 +115,8 @@ def train(allennlp):
 
 
 @pytest.fixture(scope="session")
-def tiny_archive(train, tiny_encoder, fixtures, tmp_path_factory):
+def tiny_archive(tiny_encoder, tmp_path_factory):
     """A model that has learned the two invented documents in `fixtures/gumbridge/dev` by heart."""
-    from tests.tiny import multitask_config
+    from tests.tiny import save_learned
 
-    config = multitask_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=90)
-    return train(config, tmp_path_factory.mktemp("tiny") / "run")
+    return save_learned("constrained_mtl", tiny_encoder, tmp_path_factory.mktemp("tiny"))

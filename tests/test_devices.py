@@ -8,6 +8,7 @@ import torch
 from bridging_plugin import registry
 from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
+from bridging_plugin.network.archive import rewrite_archive
 from bridging_plugin.network.encoder import has_bfloat16
 from bridging_plugin.resolver import SHIPPED
 from tests.conftest import ROOT
@@ -26,11 +27,13 @@ def gpus():
 
 
 @pytest.fixture(scope="module")
-def fast(train, tiny_encoder, fixtures, tmp_path_factory):
+def fast(tmp_path_factory):
     """A tiny `fast`, with adapters as the shipped one has."""
-    config = every_model_type(tiny_encoder, fixtures, epochs=25)["cascade"]
+    archive = tmp_path_factory.mktemp("fast") / "model.tar.gz"
+    encoder = {"name": str(PINNED.parent / "encoder")}
+    rewrite_archive(PINNED / "cascade.tar.gz", archive, encoder=encoder, language="en")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(SHIPPED, "fast", train(config, tmp_path_factory.mktemp("fast") / "run"))
+        patch.setitem(SHIPPED, "fast", archive)
         yield
 
 

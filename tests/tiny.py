@@ -1,29 +1,42 @@
 """A tiny random encoder and a config to match, so that model tests need no download."""
 
-import string
+import shutil
+from pathlib import Path
 
 import torch
-from transformers import BertConfig, BertModel, BertTokenizer
+from transformers import BertConfig, BertModel
+
+from bridging_plugin.network.archive import rewrite_archive
+from bridging_plugin.network.hub import portable_name
+
+RELEASES = Path(__file__).parent / "release"
 
 
-def save_encoder(folder, seed=0):
-    """A two-layer BERT that spells every word in single characters."""
-    characters = string.ascii_lowercase + string.digits + string.punctuation
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
-    pieces += [f"##{character}" for character in characters]
-    BertTokenizer({piece: index for index, piece in enumerate(pieces)}).save_pretrained(folder)
-    config = BertConfig(
-        vocab_size=len(pieces),
-        hidden_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=32,
-        initializer_range=0.2,
-    )
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        BertModel(config).save_pretrained(folder)
+def save_encoder(folder, seed=None):
+    """A two-layer BERT that spells every word in single characters. A seed draws other weights."""
+    shutil.copytree(RELEASES / "encoder", folder, dirs_exist_ok=True)
+    if seed is not None:
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            BertModel(BertConfig.from_pretrained(folder)).save_pretrained(folder)
     return folder
+
+
+def save_learned(kind, encoder, folder):
+    """A network that knows the two invented documents in `fixtures/gumbridge/dev` by heart.
+
+    Its weights are stored, since the last digits of a long training depend on the processor.
+    """
+    source, archive = RELEASES / f"v1/{kind}.tar.gz", folder / "model.tar.gz"
+    rewrite_archive(source, archive, encoder={"name": portable_name(str(encoder))}, language="en")
+    return archive
+
+
+def learning(config):
+    """`config` with a training after which scores pass 0.7. Untrained, they are under 0.6."""
+    trainer = config["trainer"] | {"num_epochs": 30, "grad_norm": 5, "checkpointer": None}
+    changes = {"trainer": trainer, "data_loader": {"batch_size": 1, "shuffle": False}}
+    return {key: own for key, own in config.items() if key != "validation_data_path"} | changes
 
 
 def encoder_block(folder):

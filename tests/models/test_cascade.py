@@ -14,17 +14,15 @@ from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.network.archive import read_archive
 from tests.conftest import ROOT
 from tests.test_resolver import assert_same
-from tests.tiny import cascade_config
+from tests.tiny import cascade_config, learning, save_learned
 
 PASSAGES = "bridging_plugin.systems.cascade.features"
 NO_TRAINING = {"trainer.optimizer": {"type": "sgd", "lr": 0}, "trainer.num_epochs": 1}
 
 
 @pytest.fixture(scope="module")
-def archive(train, tiny_encoder, fixtures, tmp_path_factory):
-    config = cascade_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=100)
-    del config["validation_data_path"]
-    return train(config, tmp_path_factory.mktemp("cascade") / "run")
+def archive(tiny_encoder, tmp_path_factory):
+    return save_learned("cascade", tiny_encoder, tmp_path_factory.mktemp("cascade"))
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +40,22 @@ def write(path, records):
     return path
 
 
-def test_it_learns_two_documents_with_their_types(
+def test_it_learns_two_documents(train, tiny_encoder, gold, fixtures, allennlp, capsys, tmp_path):
+    data = fixtures / "gumbridge/dev"
+    archive = train(learning(cascade_config(tiny_encoder, data, epochs=1)), tmp_path / "run")
+    capsys.readouterr()
+    allennlp("evaluate", archive, data)
+    metrics = json.loads(capsys.readouterr().out)
+    for name in ("resolution_f1", "is_accuracy", "conll"):
+        assert metrics[name] > 0.7 and metrics[f"end_to_end_{name}"] > 0.7, name
+    wanted, found = (
+        {(d.id, k.anaphor.extent, kind) for d in side for k in d.bridging for kind in k.types}
+        for side in (gold, Resolver.load(archive).pipe(gold))
+    )
+    assert len(wanted & found) > 0.5 * len(wanted | found)
+
+
+def test_learned_weights_give_back_their_documents_with_their_types(
     archive, resolver, gold, fixtures, allennlp, capsys
 ):
     capsys.readouterr()

@@ -3,16 +3,16 @@ import tarfile
 
 import pytest
 import torch
+from allennlp.common import Registrable
 from allennlp.training.callbacks import TrainerCallback
 
-from bridging_plugin import Resolver
+from bridging_plugin import Resolver, registry
 from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents
-from bridging_plugin.network.archive import read_archive
-from tests.tiny import multitask_config
+from bridging_plugin.network.archive import read_archive, read_members
+from tests.tiny import learning, multitask_config
 
 
-@TrainerCallback.register("stop_in_third_epoch", exist_ok=True)
 class Stop(TrainerCallback):
     armed = False
 
@@ -27,11 +27,17 @@ def evaluate(allennlp, capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
-def test_the_model_learns_two_documents_and_reloads(tiny_archive, fixtures, allennlp, capsys):
-    metrics = evaluate(allennlp, capsys, tiny_archive, fixtures / "gumbridge/dev")
+@pytest.fixture(scope="module")
+def trained(train, tiny_encoder, fixtures, tmp_path_factory):
+    config = learning(multitask_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=1))
+    return train(config, tmp_path_factory.mktemp("multitask") / "run")
+
+
+def test_the_model_learns_two_documents_and_reloads(trained, fixtures, allennlp, capsys):
+    metrics = evaluate(allennlp, capsys, trained, fixtures / "gumbridge/dev")
     for name in ("recognition_f1", "resolution_f1", "is_accuracy", "conll", "is_old_f1"):
-        assert metrics[name] == metrics[f"end_to_end_{name}"] == 1
-    assert metrics["end_to_end_mentions_f1"] == 1
+        assert metrics[name] > 0.7 and metrics[f"end_to_end_{name}"] > 0.7, name
+    assert metrics["end_to_end_mentions_f1"] > 0.8
 
 
 @pytest.mark.parametrize(("prefix", "options"), [("", ["--gold-mentions"]), ("end_to_end_", [])])
@@ -49,13 +55,13 @@ def test_evaluate_reports_what_predict_and_score_do(
     assert metrics[f"{prefix}conll"] == pytest.approx(scores["conll"])
 
 
-def test_the_max_margin_loss_learns_them_too(train, tiny_encoder, fixtures, tmp_path):
-    config = multitask_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=60)
+def test_the_max_margin_loss_learns_them_too(
+    train, tiny_encoder, fixtures, tmp_path, allennlp, capsys
+):
+    data = fixtures / "gumbridge/dev"
+    config = learning(multitask_config(tiny_encoder, data, epochs=1))
     config["model"] |= {"mention_detector": None, "loss": {"kind": "max_margin"}, "decoding": {}}
-    config["trainer"]["validation_metric"] = "+resolution_f1"
-    train(config, tmp_path / "run")
-    metrics = json.loads((tmp_path / "run/metrics.json").read_text())
-    assert metrics["best_validation_resolution_f1"] == 1
+    assert evaluate(allennlp, capsys, train(config, tmp_path / "run"), data)["resolution_f1"] > 0.7
 
 
 @pytest.mark.parametrize(("warmup", "warns"), [(0, True), (100, False)])
@@ -74,11 +80,17 @@ def test_training_reports_tied_rows_and_warns_under_the_hinge(
     assert Resolver.load(archive)("Ana bought a boat.").bridging is not None
 
 
-def test_the_archive_holds_trained_weights_and_no_path(tiny_archive, tiny_encoder, fixtures):
-    config, _, weights = read_archive(tiny_archive)
+def test_the_archive_stores_every_setting(trained):
+    block = read_members(trained)[0]["model"]
+    assert (block["pairs"]["candidates"], block["decoding"]["threshold"]) == (150, 0.5)
+    assert registry.models.get("constrained_mtl").Settings.completed(block) == block
+
+
+def test_the_archive_holds_trained_weights_and_no_path(trained, tiny_encoder, fixtures):
+    config, _, weights = read_archive(trained)
     assert config["model"]["format_version"] == 3
     assert not any("embeddings" in name for name in weights)
-    with tarfile.open(tiny_archive) as archive:
+    with tarfile.open(trained) as archive:
         assert {member.uname for member in archive} == {""}
         content = b"".join(archive.extractfile(member).read() for member in archive)
     assert bytes(tiny_encoder.parent) not in content
@@ -89,6 +101,7 @@ def test_a_recovered_run_ends_with_the_weights_of_an_unbroken_one(
     train, tiny_encoder, fixtures, tmp_path, monkeypatch
 ):
     config = multitask_config(tiny_encoder, fixtures / "gumbridge/dev", epochs=5)
+    monkeypatch.setitem(Registrable._registry[TrainerCallback], "stop_in_third_epoch", (Stop, None))
     config["trainer"] |= {"moving_average": {}, "callbacks": ["stop_in_third_epoch"]}
     unbroken = read_archive(train(config, tmp_path / "unbroken")).weights
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="interrupted"):

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import catalogue
 import pytest
 import torch
 
@@ -13,6 +14,7 @@ from tests.conftest import ROOT
 
 RELEASES = ROOT / "tests/release"
 KINDS = sorted(path.name.removesuffix(".tar.gz") for path in RELEASES.glob("v2/*.tar.gz"))
+CASCADE = "systems.cascade.annotator:CascadeAnnotator"
 # Blocks that are absent by default, and whose keys have defaults of their own.
 OPTIONAL = {
     "encoder": {"trainable": {}},
@@ -56,12 +58,6 @@ def test_no_setting_of_an_old_archive_is_left_to_todays_default(kind):
     assert registry.models.get(kind).Settings.completed(block) == {"language": None} | block
 
 
-def test_a_new_archive_stores_every_setting(tiny_archive):
-    block = read_members(tiny_archive)[0]["model"]
-    assert (block["pairs"]["candidates"], block["decoding"]["threshold"]) == (150, 0.5)
-    assert registry.models.get("constrained_mtl").Settings.completed(block) == block
-
-
 def test_rewriting_changes_the_version_and_the_given_values_only(tmp_path):
     path = shutil.copy(RELEASES / "v2/cascade.tar.gz", tmp_path / "model.tar.gz")
     before = read_archive(path)
@@ -75,3 +71,14 @@ def test_rewriting_changes_the_version_and_the_given_values_only(tmp_path):
     assert read_members(path)[0]["model"] == expected
     assert read_archive(path).labels == before.labels
     torch.testing.assert_close(read_archive(path).weights, before.weights, atol=0, rtol=0)
+
+
+def test_an_old_archive_of_an_added_type_gets_the_defaults_of_the_type_it_extends(monkeypatch):
+    class Added(registry.models.get("cascade")):
+        pass
+
+    monkeypatch.setattr(catalogue, "REGISTRY", dict(catalogue.REGISTRY))
+    monkeypatch.setattr(registry, "models", registry.Registry("model type", {"cascade": CASCADE}))
+    registry.models.register("added")(Added)
+    assert migrated("added")["model.bridging_candidates"] == 100
+    assert "model.bridging_candidates" not in migrated("unknown")
