@@ -1,9 +1,18 @@
+import gc
 import sys
 
 import pytest
 
 from bridging_plugin.training import runs
 from tests.tiny import encoder_block
+
+
+@pytest.fixture(autouse=True)
+def frozen_heap():
+    """Each training collects garbage, and going through the libraries' objects doubles its time."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -103,11 +103,14 @@ def test_only_the_max_margin_loss_gets_a_warm_up(real_folders, file, corpus, doc
 
 
 @pytest.mark.parametrize("corpus", CORPORA)
-def test_each_ablation_changes_only_what_it_says(corpus):
+def test_each_ablation_changes_only_what_it_says(corpus, tmp_path):
     assert {file.stem for file in (CONFIGS / "ablations").iterdir()} == set(ABLATIONS)
-    full = config(FULL, corpus)
-    for name, changes in ABLATIONS.items():
-        ablated = config(f"ablations/{name}.jsonnet", corpus)
+    # Jsonnet is slow to start, so it evaluates them all at once.
+    files = [FULL, *(f"ablations/{name}.jsonnet" for name in ABLATIONS)]
+    imports = ", ".join(f"import {json.dumps(str(CONFIGS / file))}" for file in files)
+    (tmp_path / "all.jsonnet").write_text(f"{{ configs: [{imports}] }}")
+    full, *others = config(tmp_path / "all.jsonnet", corpus)["configs"]
+    for ablated, changes in zip(others, ABLATIONS.values(), strict=True):
         assert ablated["model"] == with_overrides(full["model"], changes) != full["model"]
         # Which folders are checked follows from the model.
         assert ablated | {key: full[key] for key in ("model", "corpora")} == full
