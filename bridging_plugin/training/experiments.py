@@ -201,7 +201,7 @@ class Experiment:
 def _outcome(gold: list[Document], finished: list[Run]) -> tables.Outcome:
     if failed := [{"seed": r.seed, "fold": r.fold, "error": r.error} for r in finished if r.error]:
         return tables.Outcome({}, failed)
-    by_seed = defaultdict(list)
+    by_seed: dict[int, list[Document]] = defaultdict(list)
     for run in finished:
         by_seed[run.seed] += run.predictions()
     return tables.Outcome.of(gold, by_seed)

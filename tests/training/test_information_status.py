@@ -6,12 +6,14 @@ import subprocess
 import sys
 
 import pytest
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+from allennlp.models import Model, load_archive
 
 from bridging_plugin import Resolver
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import read_documents
-from bridging_plugin.models.baselines import _read_vectors
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.information_status import fit_and_label, surface_features
@@ -98,10 +100,8 @@ def test_word_vectors_stay_fixed_and_travel_in_the_archive(train, fixtures, tmp_
     archive = train(own, tmp_path / "run")
     file.unlink()
     resolver = Resolver.load(archive)
-    assert resolver._annotator.network.word_vectors([["i"], ["unseen"]]).tolist() == [
-        [1, 2],
-        [3, 4],
-    ]
+    vectors = load_archive(archive).model.network.word_vectors
+    assert vectors([["i"], ["unseen"]]).tolist() == [[1, 2], [3, 4]]
     dialogue = next(read_documents(fixtures / "switchboard"))
     assert all(mention.status for mention in resolver(dialogue, gold_mentions=True).mentions)
 
@@ -120,8 +120,10 @@ def test_bad_word_vectors_are_refused(tmp_path, content, message):
     file = tmp_path / "vectors.txt"
     if content is not None:
         file.write_bytes(content)
+    block = {"type": "incremental_lstm", "word_size": 2, "word_vectors": str(file)}
+    vocabulary = Vocabulary(tokens_to_add={"status_labels": ["new", "old"]})
     with pytest.raises(InputError, match=message):
-        _read_vectors(str(file), 2)
+        Model.from_params(Params(block), vocab=vocabulary)
 
 
 def story(noun, statuses=("new", "new", "old")):
