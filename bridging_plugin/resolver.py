@@ -109,7 +109,8 @@ class Resolver:
         resolver.review = review
         _set_precision(annotator, precision, target)
         annotator.network.eval().to(target)
-        options = {name: arguments[name] for name in LOAD_OPTIONS} | {"model": path.resolve()}
+        options: dict[str, Any] = {name: arguments[name] for name in LOAD_OPTIONS}
+        options["model"] = path.resolve()
         resolver._reopen = partial(cls.load, reviewer=reviewer, **options)
         return resolver
 

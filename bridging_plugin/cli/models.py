@@ -21,9 +21,8 @@ if TYPE_CHECKING:
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
     for name, option in LOAD_OPTIONS.items():
-        group.add_argument(
-            f"--{name.replace('_', '-')}", help=option.help, **{"type": option.type} | option.flag
-        )
+        settings: dict[str, Any] = {"type": option.type, "help": option.help, **option.flag}
+        group.add_argument(f"--{name.replace('_', '-')}", **settings)
     group.add_argument(
         "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
     )

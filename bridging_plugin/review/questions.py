@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bridging_plugin.answers.names import Name, Names, Referents, agrees
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
-from bridging_plugin.text import lexicon as lexicon
+from bridging_plugin.text import lexicon
 from bridging_plugin.text.lexicon import GENDERS
 
 LETTERS = "ABCDEFGHIJ"
@@ -69,7 +69,7 @@ class Questions:
         self.names = Names(document)
         self.referents = Referents(self.names)
         self._ask_below = ask_below
-        self.mentions = sorted(document.mentions or (), key=lambda m: (m.start, m.end))
+        self.mentions = sorted(document.mentions or ())
         self.given = document.context.names if document.context else {}
         links = document.bridging or []
         self._per_anaphor = Counter(link.anaphor.extent for link in links)
@@ -125,11 +125,11 @@ class Questions:
         place = bisect_left(self.mentions, pronoun.start, key=lambda mention: mention.start)
         earlier = self.mentions[max(0, place - _REACH) : place]
         gender = GENDERS[pronoun.text.lower()]
-        salience: defaultdict[int, float] = defaultdict(float)
-        latest: dict[int, Mention] = {}
+        salience: defaultdict[Mention, float] = defaultdict(float)
+        latest: dict[Mention, Mention] = {}
         for distance, mention in enumerate(reversed(earlier)):
             if mention.end <= pronoun.start:
-                entity = id(self.names.cluster(mention))
+                entity = self.names.cluster(mention)[0]
                 latest.setdefault(entity, mention)
                 is_alike = GENDERS.get(mention.text.lower()) is gender
                 salience[entity] += _FADING**distance * (_SAME_PRONOUN if is_alike else 1)

@@ -185,8 +185,8 @@ def _links(doc: Doc, records: Sequence[Any], shift: int = 0) -> list[Link]:
         anaphor, antecedent = span(*first), span(*second)
         if anaphor is None or antecedent is None:
             continue
-        # What is stored may end before any of these.
-        name, others, confirmed_by = *later, *(None, (), None)[len(later) :]
+        later += [None, (), None][len(later) :]  # What is stored may end before any of these.
+        name, others, confirmed_by = later
         spans = ((span(start, end, label, first[0]), own) for start, end, label, own in others)
         others = [(other, own) for other, own in spans if other is not None]
         antecedent = None if first == second else antecedent

@@ -46,7 +46,8 @@ class BridgingComponent(Pipe):
     ) -> None:
         self.name = name
         self._context = context
-        self._options = options | {"reviewer": None if review is None else _reviewer(review)}
+        self._options = options
+        self._reviewer = None if review is None else _reviewer(review)
         self._origin = str(archive_path(model))
         """What errors call the archive."""
         self._archive: bytes | None = None
@@ -60,7 +61,7 @@ class BridgingComponent(Pipe):
         return type(self).__new__, (type(self),), vars(self) | {"_resolver": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -101,7 +102,7 @@ class BridgingComponent(Pipe):
                 self.to_disk(folder)
                 copy = str(Path(folder, ARCHIVE))
                 try:
-                    self._resolver = Resolver.load(copy, **self._options)
+                    self._resolver = Resolver.load(copy, **self._options, reviewer=self._reviewer)
                 except BridgingError as error:
                     raise BridgingError(str(error).replace(copy, self._origin)) from error.__cause__
         return self._resolver

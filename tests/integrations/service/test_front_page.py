@@ -41,7 +41,7 @@ def test_a_text_is_drawn_and_the_next_replaces_it(visit, service):
     assert page.locator(".bv-text").evaluate(FAULTS) == []
     mention(page, "the mast").click()
     assert card(page)["Links"].startswith("the mast → the boat")
-    evil = "the <b> </script><img src=x onerror=alert(1)> {{7}} the lid"
+    evil = "the <blink> </script><img src=x onerror=alert(1)> {{7}} the lid"
     page.get_by_label("Text", exact=True).fill(evil)
     page.get_by_label("Context").fill("a kettle")
     page.keyboard.press("Control+Enter")
