@@ -115,6 +115,7 @@ def linked(**link):
 
 @pytest.fixture
 def annotated():
+    Path("answers").touch()
     Path("gold.jsonl").write_text(linked())
     Path("guess.jsonl").write_text(linked(score=0.3))
     Path("kept.jsonl").write_text(linked(score=0.3, confirmed_by="person"))
@@ -134,8 +135,8 @@ def annotated():
         "convert guess.jsonl --threshold 0.5 -o guess.jsonl",
         "convert guess.jsonl -o gold.jsonl",
         "convert kept.jsonl --to csv -o gold.jsonl",
-        "review guess.jsonl --read-answers d/c.jsonl -o guess.jsonl",
-        "review guess.jsonl --read-answers d/c.jsonl -o kept.jsonl",
+        "review guess.jsonl --read-answers answers -o guess.jsonl",
+        "review guess.jsonl --read-answers answers -o kept.jsonl",
     ],
 )
 def test_annotation_is_never_lost(annotated, command, capsys):

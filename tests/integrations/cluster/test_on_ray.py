@@ -4,13 +4,14 @@ import json
 import os
 import secrets
 import signal
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
 import torch
 
-from bridging_plugin import Resolver
+from bridging_plugin import Resolver, Reviewer
 from bridging_plugin.formats import read_documents
 from bridging_plugin.integrations.cluster import prediction
 from bridging_plugin.integrations.cluster.connection import LOCAL, connect
@@ -82,9 +83,12 @@ def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(
     review_server,  # noqa: F811
     predict,
     tmp_path,
+    monkeypatch,
 ):
     import ray
 
+    # The tiny model is sure of its links, so that by default there would be no question.
+    monkeypatch.setattr("bridging_plugin.cli.models.Reviewer", partial(Reviewer, ask_below=1))
     v1 = ROOT / "tests/release/v1"
     model, encoder = v1 / "cascade.tar.gz", v1.parent / "encoder"
     text = "Omar rented a cabin with his sister. The door was stuck, so they pushed it."
