@@ -22,10 +22,10 @@ from typing import NamedTuple
 
 from bridging_plugin.answers.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
 from bridging_plugin.answers.names import Name, Names
-from bridging_plugin.core.document import Document, Mention
+from bridging_plugin.core.document import Document, Extent, Mention
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import ScoreSettings, pair_documents
-from bridging_plugin.scoring.matching import Extent, Matching
+from bridging_plugin.scoring.matching import Matching
 from bridging_plugin.text.lexicon import THIRD_PERSON
 
 DEFAULTS = {"pronoun": PRONOUN_THRESHOLD, "bridging": LINK_THRESHOLD}

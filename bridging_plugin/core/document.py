@@ -17,6 +17,8 @@ from bridging_plugin.core.statuses import follow_changes
 from bridging_plugin.errors import InputError
 
 Span = tuple[int, int]
+Extent = tuple[Span, ...]
+"""Runs of tokens in text order, such as the parts of a mention."""
 
 # Who confirms a link that comes back from an annotation tool.
 PERSON = "person"
@@ -52,7 +54,7 @@ class Mention:
     """Information status, in the inventory of the corpus or model."""
     head: int | None = None
     minimal: Span | None = None
-    parts: tuple[Span, ...] | None = None
+    parts: Extent | None = None
     """The pieces of a discontinuous mention, in order; `start` and `end` enclose them."""
     referring: bool = True
     attributes: dict[str, Any] = field(default_factory=dict)
@@ -69,6 +71,10 @@ class Mention:
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
     """The user's own keys of the input record, passed through to the output."""
 
+    @classmethod
+    def over(cls, extent: Extent, **fields: Any) -> "Mention":
+        return cls(extent[0][0], extent[-1][1], parts=extent if len(extent) > 1 else None, **fields)
+
     def __hash__(self) -> int:
         return hash((self.start, self.end))
 
@@ -76,7 +82,7 @@ class Mention:
         return (self.start, self.end) < (other.start, other.end)
 
     @property
-    def extent(self) -> tuple[Span, ...]:
+    def extent(self) -> Extent:
         """The tokens covered. No two mentions of a document have the same extent."""
         return self.parts or ((self.start, self.end),)
 
@@ -183,7 +189,7 @@ class BridgingLink:
         return self.accepted or self.score is None or self.score >= threshold
 
     @property
-    def antecedent_extent(self) -> tuple[Span, ...]:
+    def antecedent_extent(self) -> Extent:
         """The tokens of the antecedent, whether or not it is a mention.
 
         An antecedent in the context has none, so such a link begins and ends at its anaphor.
@@ -509,7 +515,7 @@ class Document:
             )
 
     def _place_mentions(self) -> None:
-        seen: dict[tuple[Span, ...], int] = {}
+        seen: dict[Extent, int] = {}
         for index, mention in enumerate(self.mentions or ()):
             name = f"mention {index}"
             self._check_span(name, mention.start, mention.end)

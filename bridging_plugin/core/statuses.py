@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from bridging_plugin.core.document import Document, Mention, Span
+    from bridging_plugin.core.document import Document, Extent, Mention
 
 LINKED_STATUSES = ("bridging", "comparative")
 
@@ -66,7 +66,7 @@ def _called_for(was: _Facts | None, now: _Facts) -> str | None:
     return unlinked if was.is_first != now.is_first and now.status in ("new", "old") else None
 
 
-def _facts(document: Document) -> dict[tuple[Span, ...], _Facts]:
+def _facts(document: Document) -> dict[Extent, _Facts]:
     types: dict[Mention, list[str]] = defaultdict(list)
     for link in document.bridging or ():
         types[link.anaphor] += link.types or [""]

@@ -12,19 +12,13 @@ from xml.etree.ElementTree import Element
 from bridging_plugin.core.document import (
     BridgingLink,
     Document,
+    Extent,
     Mention,
     NamedEntity,
     SplitAntecedent,
 )
 from bridging_plugin.corpora import Corpus
-from bridging_plugin.corpora.mmax import (
-    EMPTY,
-    Extent,
-    Level,
-    Project,
-    sentence_bounds,
-    split_at,
-)
+from bridging_plugin.corpora.mmax import EMPTY, Level, Project, sentence_bounds, split_at
 from bridging_plugin.corpora.releases import (
     DETECTION_DEPTH,
     find_files,
@@ -37,7 +31,7 @@ from bridging_plugin.corpora.releases import (
     tally,
 )
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.source import OnError, Source, report
+from bridging_plugin.formats.source import OnError, Source, errors_at
 
 ARRAU = Corpus(name="arrau", format="arrau", variable="ARRAU_DIR")
 # The domains GNOME and Pear Stories, which stay zipped.
@@ -98,16 +92,25 @@ def _read(project: Project) -> Document:
     coref = project.level("coref", words)
     phrase = project.optional_level("phrase", words)
     levels = [coref] if phrase is None else [phrase, coref]
-    markables = list(_distinct_markables(levels))
-
     chains = coref.chains()
     by_extent: dict[Extent, Mention] = {}
-    for level, markable, extent in markables:
-        if extent not in by_extent:
-            by_extent[extent] = _mention(level, markable, extent, chains.get(extent))
+    owners: dict[Extent, Level] = {}
+    markables = []  # Each span's, from the first level that has the span.
+    for level in levels:
+        for markable, extent in level.extents.items():
+            if extent not in owners:
+                owners[extent] = level
+                by_extent[extent] = _mention(level, markable, chains.get(extent))
+            elif owners[extent] is level:
+                cause = "a second markable has this span; the two are one mention"
+                tally(cause, level.place(markable))
+            if owners[extent] is level:
+                markables.append((level, markable))
+    # Where the corpus is undecided, the chains tell old from new. Bridging comes first.
     mentions = numbered(by_extent.values())
     links, splits = _relations(markables, levels, by_extent)
-    _settle_statuses(mentions, links)
+    for link in links:
+        link.anaphor.status = "bridging"
 
     tags = _token_values(project.optional_level("pos", words), "tag", len(tokens))
     lemmas = _token_values(project.optional_level("morph", words), "lemma", len(tokens))
@@ -125,49 +128,32 @@ def _read(project: Project) -> Document:
     )
 
 
-def _distinct_markables(levels: list[Level]) -> Iterator[tuple[Level, Element, Extent]]:
-    """Each span's markables, from the first level that has the span."""
-    owners: dict[Extent, Level] = {}
-    for level in levels:
-        for markable, extent in level.extents.items():
-            if owners.get(extent) is level:
-                cause = "a second markable has this span; the two are one mention"
-                tally(cause, level.place(markable))
-            if owners.setdefault(extent, level) is level:
-                yield level, markable, extent
-
-
-def _mention(level: Level, markable: Element, extent: Extent, chain: str | None) -> Mention:
-    values = markable.attrib
-    start, end = extent[0][0], extent[-1][1]
+def _mention(level: Level, markable: Element, chain: str | None) -> Mention:
+    values, extent = markable.attrib, level.extents[markable]
     reference = level.choice(markable, "reference", REFERENCES)
     minimal = None
     if values.get("min_ids") not in EMPTY:
         runs = level.extent(markable, "min_ids")
-        if start <= runs[0][0] and runs[-1][1] <= end:
+        if extent[0][0] <= runs[0][0] and runs[-1][1] <= extent[-1][1]:
             minimal = (runs[0][0], runs[-1][1])
-    return Mention(
-        start,
-        end,
+    return Mention.over(
+        extent,
         entity=chain,
         status=None if reference in UNDECIDED else reference,
         minimal=minimal,
-        parts=extent if len(extent) > 1 else None,
         referring=reference != "non_referring",
         attributes={name: values[name] for name in ATTRIBUTES if name in values},
     )
 
 
 def _relations(
-    markables: list[tuple[Level, Element, Extent]],
-    levels: list[Level],
-    mentions: dict[Extent, Mention],
+    markables: list[tuple[Level, Element]], levels: list[Level], mentions: dict[Extent, Mention]
 ) -> tuple[list[BridgingLink], list[SplitAntecedent]]:
     """The bridging links and split antecedents of both readings, each once, in text order."""
     links: dict[tuple[Extent, Extent], BridgingLink] = {}
     splits: dict[tuple[Extent, ...], SplitAntecedent] = {}
-    for level, markable, extent in markables:
-        values = markable.attrib
+    for level, markable in markables:
+        values, extent = markable.attrib, level.extents[markable]
         for reading in READINGS:
             if (
                 values.get("related_object" + reading, "no") != "no"
@@ -178,9 +164,8 @@ def _relations(
                     link = BridgingLink(mentions[extent], mentions[target], list(types))
                     link.extra = {"reading": 2} if reading else {}
                     links.setdefault((extent, target), link)
-            if (attribute := "multiple_phrase_antecedents" + reading) in values and (
-                targets := _other_targets(level, markable, attribute, levels)
-            ):
+            attribute = "multiple_phrase_antecedents" + reading
+            if targets := _other_targets(level, markable, attribute, levels):
                 split = SplitAntecedent(mentions[extent], [mentions[t] for t in targets])
                 splits.setdefault((extent, *targets), split)
     return (
@@ -216,16 +201,6 @@ def _other_targets(
     return [target for target in targets if target != own]
 
 
-def _settle_statuses(mentions: list[Mention], links: list[BridgingLink]) -> None:
-    """Bridging comes first. Where the corpus is undecided, the chains tell old from new."""
-    seen = set()
-    for mention in mentions:
-        mention.status = mention.status or ("old" if mention.entity in seen else "new")
-        seen.add(mention.entity)
-    for link in links:
-        link.anaphor.status = "bridging"
-
-
 def _token_values(level: Level | None, attribute: str, token_count: int) -> list[str] | None:
     """A value per token, from a level that has a markable for each word."""
     if level is None or not level.markables:
@@ -254,10 +229,8 @@ def _find_projects(path: Path, archives: ExitStack, on_error: OnError) -> list[P
     places = set(map(_document_of, find_files(path, DOCUMENT_FILES)))
     projects = [Project(*place) for place in places]
     for file in find_files(path, ".zip"):
-        try:
+        with errors_at(str(file), on_error):
             projects += _zipped(file, archives, {project.name for project in projects})
-        except InputError as error:
-            report(error, on_error)
     if (vpc := _repeated_folder(path, set(map(_folder, projects)))) is not None:
         warn("left out, since its documents are also in RST_DTreeBank", str(vpc))
         projects = [project for project in projects if not _folder(project).is_relative_to(vpc)]

@@ -15,20 +15,10 @@ from pathlib import Path
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
 from bridging_plugin.core.statuses import linked_status
 from bridging_plugin.corpora import Corpus
-from bridging_plugin.corpora.releases import (
-    find_files,
-    nothing_found,
-    numbered,
-)
+from bridging_plugin.corpora.releases import find_files, nothing_found, numbered
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats import conll
-from bridging_plugin.formats.source import (
-    Record,
-    Source,
-    open_source,
-    parse_records,
-    report,
-)
+from bridging_plugin.formats.source import Record, Source, open_source, parse_records, report
 
 BASHI = Corpus(name="bashi", format="bashi", variable="BASHI_DIR")
 
@@ -93,15 +83,15 @@ def _parse(record: Record) -> Document:
 
     by_span = {(mention.start, mention.end): mention for mention in text.mentions or ()}
     for span in (*_noun_phrases(table), *((link.start, link.end) for link in found)):
-        if span not in by_span:
-            by_span[span] = Mention(*span)
-    mentions = numbered(by_span.values())
+        by_span.setdefault(span, Mention(*span))
+    # Statuses follow Kobayashi, Hou and Ng (2022), footnote 10, with the precedence of `STATUSES`.
+    mentions = numbered(by_span.values(), first="other")
 
     links: dict[tuple[Span, Span], BridgingLink] = {}
     for link in found:
         span, antecedent = (link.start, link.end), by_span.get(link.antecedent)
         if span == link.antecedent:
-            raise record.error("this anaphor is its own antecedent", table.lines[link.start])
+            raise table.error("this anaphor is its own antecedent", link.start)
         links[span, link.antecedent] = BridgingLink(
             by_span[span],
             antecedent,
@@ -109,7 +99,9 @@ def _parse(record: Record) -> Document:
             antecedent_span=None if antecedent else link.antecedent,
         )
     bridging = list(links.values())
-    _derive_statuses(mentions, bridging)
+    for own in bridging:
+        if own.anaphor.status != "bridging":
+            own.anaphor.status = linked_status(own.types)
     return replace(text, id=table.id.rpartition("/")[2], mentions=mentions, bridging=bridging)
 
 
@@ -117,16 +109,13 @@ def _check_layout(table: conll.Table) -> None:
     """Antecedents are found by sentence number, so the file's numbers must be the true ones."""
     token = 0
     for number, sentence in enumerate(table.sentences):
-        row, cause = sentence[0], None
+        row = sentence[0]
         if len(row) < MINIMUM_COLUMNS:
             cause = f"{len(row)} columns, but BASHI has CoNLL-2012's twelve or more, and four more"
-        elif row[SENTENCE] != str(number):
-            cause = (
-                f"expected the sentence number {number} in the fourth column from the end, "
-                f"but found {row[SENTENCE]!r}"
-            )
-        if cause:
-            raise table.record.error(cause, table.lines[token])
+            raise table.error(cause, token)
+        if row[SENTENCE] != str(number):
+            cause = f"expected the sentence number {number} in the fourth column from the end"
+            raise table.error(f"{cause}, but found {row[SENTENCE]!r}", token)
         token += len(sentence)
 
 
@@ -137,8 +126,7 @@ def _noun_phrases(table: conll.Table) -> Iterator[Span]:
         if row[TAG] == "PRP$":
             yield token, token + 1
         opening, _, closing = row[PARSE].partition("*")
-        if opening:
-            stack += [(label, token) for label in opening.split("(")[1:]]
+        stack += [(label, token) for label in opening.split("(")[1:]]
         if closing:
             for label, start in stack[-len(closing) :]:
                 if label == "NP" or label.startswith("NP-"):
@@ -160,10 +148,9 @@ def _read_links(table: conll.Table, sentence_starts: list[int]) -> list[_Link]:
                 openings.append(opening)
             elif (closing := CLOSING.fullmatch(item)) is None:
                 cause = f"expected '(bridging$4$0-2-3' or 'bridging$4)', but found {item!r}"
-                raise table.record.error(cause, table.lines[token])
+                raise table.error(cause, token)
             elif closing[1] not in unclosed and closing[1] not in closed:
-                cause = f"anaphor {closing[1]} is closed but was never opened"
-                raise table.record.error(cause, table.lines[token])
+                raise table.error(f"anaphor {closing[1]} is closed but was never opened", token)
             else:
                 closed.add(closing[1])
                 for link in unclosed.pop(closing[1], []):
@@ -174,8 +161,7 @@ def _read_links(table: conll.Table, sentence_starts: list[int]) -> list[_Link]:
             if not opening[5]:
                 unclosed.setdefault(opening[1], []).append(links[-1])
     for number, (link, *_) in unclosed.items():
-        cause = f"anaphor {number} is opened but never closed"
-        raise table.record.error(cause, table.lines[link.start])
+        raise table.error(f"anaphor {number} is opened but never closed", link.start)
     return links
 
 
@@ -186,12 +172,12 @@ def _types(table: conll.Table, token: int, openings: list[re.Match[str]]) -> lis
     for kind in types:
         if kind is not None and kind not in TYPES:
             cause = f"unexpected link type {kind!r}; expected {', '.join(TYPES)}"
-            raise table.record.error(cause, table.lines[token])
+            raise table.error(cause, token)
     if types == [None] or (len(types) == 1 and len({opening[1] for opening in openings}) == 1):
         return types * len(openings)
     if len(types) != len(openings):
         cause = f"the link types {cell!r} do not match the {len(openings)} links that open here"
-        raise table.record.error(cause, table.lines[token])
+        raise table.error(cause, token)
     return types
 
 
@@ -199,16 +185,5 @@ def _antecedent(table: conll.Table, token: int, opening: re.Match[str], starts: 
     sentence, first, last = map(int, opening.group(2, 3, 4))
     if sentence >= len(table.sentences) or not first <= last < len(table.sentences[sentence]):
         cause = f"{opening[0]!r} points at tokens that the document does not have"
-        raise table.record.error(cause, table.lines[token])
+        raise table.error(cause, token)
     return starts[sentence] + first, starts[sentence] + last + 1
-
-
-def _derive_statuses(mentions: list[Mention], links: list[BridgingLink]) -> None:
-    """Kobayashi, Hou and Ng (2022), footnote 10, with the precedence of `STATUSES`."""
-    seen = set()
-    for mention in mentions:
-        mention.status = "old" if mention.entity in seen else "other"
-        seen.add(mention.entity)
-    for link in links:
-        if link.anaphor.status != "bridging":
-            link.anaphor.status = linked_status(link.types)

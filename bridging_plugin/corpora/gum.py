@@ -14,6 +14,7 @@ from bridging_plugin.core.document import BridgingLink, Document, Mention, Split
 from bridging_plugin.core.statuses import linked_status
 from bridging_plugin.corpora import Corpus
 from bridging_plugin.errors import warn
+from bridging_plugin.formats.entities import components
 from bridging_plugin.formats.source import Record, Source, parse_records
 
 GUMBRIDGE = Corpus(
@@ -89,16 +90,22 @@ def parse(record: Record) -> Document | None:
     ordered = sorted(mentions, key=mentions.__getitem__)
     position = {key: index for index, key in enumerate(ordered)}
     edges = sorted(reader.edges, key=lambda e: (position[e.anaphor], position[e.antecedent]))
-    _set_entities({key: mentions[key] for key in ordered}, edges)
-    _set_statuses(mentions, edges, reader.infstat)
-    splits = defaultdict(list)
-    links = []
-    for edge in edges:
-        anaphor, antecedent = mentions[edge.anaphor], mentions[edge.antecedent]
-        if edge.type in SPLIT_EDGES:
-            splits[edge.anaphor].append(antecedent)
-        elif edge.type not in IDENTITY_EDGES:
-            links.append(BridgingLink(anaphor, antecedent, _subtypes(edge)))
+    coreferent = [(edge.anaphor, edge.antecedent) for edge in edges if edge.type in IDENTITY_EDGES]
+    for entity, keys in enumerate(components(ordered, coreferent)):
+        for key in keys:
+            mentions[key].entity = entity
+    links, splits, subtypes, repeated = [], defaultdict(list), defaultdict(list), set()
+    for type, anaphor, antecedent, _ in edges:
+        if type in IDENTITY_EDGES:  # A cataphor's edge addresses the earlier mention.
+            repeated.add(antecedent if type == "cata" else anaphor)
+        elif type in SPLIT_EDGES:
+            splits[anaphor].append(mentions[antecedent])
+        else:
+            types = type.removeprefix("bridge:").split(";")
+            links.append(BridgingLink(mentions[anaphor], mentions[antecedent], types))
+            subtypes[anaphor].extend(types)
+    for key, mention in mentions.items():
+        mention.status = _status(subtypes[key], reader.infstat[key], key in repeated)
     return Document(
         record.default_id,
         reader.sentences,
@@ -183,44 +190,9 @@ class _RowReader:
             self.edges.append(Edge(type, match[1], match[2], line))
 
 
-def _subtypes(edge: Edge) -> list[str]:
-    return edge.type.removeprefix("bridge:").split(";")
-
-
-def _set_entities(mentions: dict[str, Mention], edges: list[Edge]) -> None:
-    """Number the connected components of the identity edges, in the order of `mentions`."""
-    neighbours = defaultdict(list)
-    for edge in edges:
-        if edge.type in IDENTITY_EDGES:
-            neighbours[edge.anaphor].append(edge.antecedent)
-            neighbours[edge.antecedent].append(edge.anaphor)
-    entities = 0
-    for key, first in mentions.items():
-        if first.entity is not None:
-            continue
-        pending = [key]
-        while pending:
-            member = pending.pop()
-            mentions[member].entity = entities
-            pending.extend(neighbours.pop(member, ()))
-        entities += 1
-
-
-def _set_statuses(mentions: dict[str, Mention], edges: list[Edge], infstat: dict[str, str]) -> None:
-    subtypes = defaultdict(list)
-    repeated = set()
-    for edge in edges:
-        if edge.type in IDENTITY_EDGES:
-            # A cataphor's edge addresses the earlier mention.
-            repeated.add(edge.antecedent if edge.type == "cata" else edge.anaphor)
-        elif edge.type not in SPLIT_EDGES:
-            subtypes[edge.anaphor].extend(_subtypes(edge))
-    for key, mention in mentions.items():
-        if key in subtypes:
-            mention.status = linked_status(subtypes[key])
-        elif infstat[key] in ("split", "acc:aggr"):
-            mention.status = "aggregate"
-        elif key in repeated:
-            mention.status = "old"
-        else:
-            mention.status = "accessible" if infstat[key].startswith("acc") else "new"
+def _status(subtypes: list[str], infstat: str, is_repeated: bool) -> str:
+    if subtypes:
+        return linked_status(subtypes)
+    if infstat in ("split", "acc:aggr"):
+        return "aggregate"
+    return "old" if is_repeated else "accessible" if infstat.startswith("acc") else "new"

@@ -12,9 +12,9 @@ from itertools import accumulate
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import BridgingLink, Document, Extent, Mention, Span
 from bridging_plugin.corpora import Corpus
-from bridging_plugin.corpora.mmax import Extent, Level, Project, sentence_bounds, split_at
+from bridging_plugin.corpora.mmax import Level, Project, sentence_bounds, split_at
 from bridging_plugin.corpora.ontonotes import Articles
 from bridging_plugin.corpora.releases import (
     DETECTION_DEPTH,
@@ -75,8 +75,7 @@ def read(source: Source, name: str) -> Iterator[Document]:
 
     if stand_off and ontonotes is not None:
         texts = Articles(ontonotes)
-        sources = sorted(stand_off.items())
-        yield from read_each(sources, lambda source: _join(*source, texts), on_error)
+        yield from read_each(sorted(stand_off.items()), lambda item: _join(*item, texts), on_error)
     elif joined:
         yield from read_each([joined[name] for name in sorted(joined)], _read_joined, on_error)
     elif stand_off:
@@ -150,10 +149,7 @@ def _annotation(
             continue
         if extent in by_extent:
             raise level.error(markable, f"a second mention spans {markable.get('span')}")
-        parts = extent if len(extent) > 1 else None
-        by_extent[extent] = Mention(
-            extent[0][0], extent[-1][1], chains.get(extent), status, parts=parts
-        )
+        by_extent[extent] = Mention.over(extent, entity=chains.get(extent), status=status)
         if status == "bridging":
             anaphors.append(markable)
     mentions = numbered(by_extent.values())

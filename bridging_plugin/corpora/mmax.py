@@ -12,12 +12,11 @@ from itertools import pairwise
 from typing import TypeVar
 from xml.etree.ElementTree import Element
 
-from bridging_plugin.core.document import Span
+from bridging_plugin.core.document import Extent, Span
 from bridging_plugin.corpora.releases import XmlFile, local_name, tally
 from bridging_plugin.errors import InputError
-from bridging_plugin.formats.entities import joined_parts
+from bridging_plugin.formats.entities import joined
 
-Extent = tuple[Span, ...]
 Value = TypeVar("Value")
 
 EMPTY = (None, "", "empty")
@@ -42,11 +41,8 @@ class Level(XmlFile):
 
     def extent(self, markable: Element, attribute: str = "span") -> Extent:
         """The runs of tokens that a span expression covers, in order; runs that touch are one."""
-        expression = self.required(markable, attribute)
-        if "," not in expression:
-            return (self._run(markable, expression),)
-        runs = sorted(self._run(markable, run.strip()) for run in expression.split(","))
-        return joined_parts(runs) or ((runs[0][0], max(end for _, end in runs)),)
+        runs = self.required(markable, attribute).split(",")
+        return joined([self._run(markable, run.strip()) for run in runs])
 
     def targets(self, markable: Element, attribute: str, *others: "Level") -> list[Extent]:
         """The extents of the markables pointed at, in this level or, by prefix, in `others`."""

@@ -7,9 +7,8 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cached_property
 from importlib.resources.abc import Traversable
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
@@ -22,7 +21,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from bridging_plugin.core.document import Document, Mention
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.source import OnError, report
+from bridging_plugin.formats.source import OnError, errors_at
 
 Key = TypeVar("Key")
 
@@ -85,12 +84,8 @@ def read_each(
     context.run(_flaws.set, flaws)
     try:
         for key in keys:
-            try:
-                document = context.run(read, key)
-            except InputError as error:
-                report(error, on_error)
-            else:
-                yield document
+            with errors_at(None, on_error):
+                yield context.run(read, key)
     finally:
         for (cause, place), *rest in flaws.values():
             others = f" (the first of {len(rest) + 1:,} such cases)" if rest else ""
@@ -105,11 +100,15 @@ def tally(cause: str, place: str, kind: str | None = None) -> None:
         flaws.setdefault(kind or cause, []).append((cause, place))
 
 
-def numbered(mentions: Iterable[Mention]) -> list[Mention]:
-    """In text order, with 0, 1, 2… for the corpus's chain names and for each singleton."""
+def numbered(mentions: Iterable[Mention], first: str = "new") -> list[Mention]:
+    """In text order, with 0, 1, 2… for the corpus's chain names and for each singleton.
+
+    A mention without a status gets `first` if it opens its chain, and otherwise `old`.
+    """
     ordered, numbers = sorted(mentions), dict[object, int]()
     for mention in ordered:
         chain = mention.extent if mention.entity is None else mention.entity
+        mention.status = mention.status or ("old" if chain in numbers else first)
         mention.entity = numbers.setdefault(chain, len(numbers))
     return ordered
 
@@ -122,14 +121,14 @@ class Member(zipfile.Path):
         # Python bounds what it unpacks at a time for these two methods only.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("is compressed in an unusual way; unpack the zip file", str(self))
-        with _errors_at(str(self)), self.root.open(info) as stream:
+        with _unzipping(str(self)), self.root.open(info) as stream:
             return stream.read(info.file_size)  # The size that was checked, whatever follows.
 
 
 @contextmanager
 def open_zip(path: Path) -> Iterator[Member]:
     """The top folder of a zip file that is within the limits, and has only relative names."""
-    with _errors_at(str(path)):
+    with _unzipping(str(path)):
         archive = zipfile.ZipFile(path)
     with archive:
         for info in archive.infolist():
@@ -143,7 +142,7 @@ def open_zip(path: Path) -> Iterator[Member]:
 
 def names_in(path: Path) -> list[str]:
     """The files in a zip file, without the hidden ones."""
-    with _errors_at(str(path)), zipfile.ZipFile(path) as archive:
+    with _unzipping(str(path)), zipfile.ZipFile(path) as archive:
         return [name for name in archive.namelist() if "/." not in f"/{name}"]
 
 
@@ -154,7 +153,7 @@ def _check_size(path: Path, what: str, size: int, limit: int) -> None:
 
 
 @contextmanager
-def _errors_at(place: str) -> Iterator[None]:
+def _unzipping(place: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
@@ -165,18 +164,30 @@ def _errors_at(place: str) -> Iterator[None]:
 class XmlFile:
     """A parsed file. Entity declarations are refused, and no DTD is loaded.
 
-    defusedxml's parser is several times slower than the standard one. Entities can only be
-    declared before the root element, so it vets that part and the standard parser does the rest.
+    A name in a namespace is spelt as expat does it, `uri}name`.
     """
 
     def __init__(self, path: Traversable) -> None:
         self.path = path
+        self._lines: dict[Element, int] = {}
+        tree = ElementTree.TreeBuilder()
+        parser = DefusedXMLParser(target=tree)
+        expat = parser.parser
+
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            self._lines[tree.start(tag, attributes)] = expat.CurrentLineNumber
+
+        # The parser's own handlers forget the lines, and are several times slower.
+        expat.StartElementHandler, expat.EndElementHandler = start, tree.end
+        expat.ordered_attributes = False
         try:
-            self._data = path.read_bytes()
-            self._start_lines(limit=1)
-            self.root = ElementTree.fromstring(self._data)
+            parser.feed(path.read_bytes())
+            self.root: Element = parser.close()
         except InputError:
             raise
+        except DefusedXmlException as error:
+            cause = "declares an XML entity, and entity expansion is refused"
+            raise InputError(cause, f"{path}:{expat.CurrentLineNumber}") from error
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", str(path)) from error
         except ElementTree.ParseError as error:
@@ -207,31 +218,6 @@ class XmlFile:
                 element, f"unexpected {attribute}={value!r}; expected {', '.join(sorted(known))}"
             )
         return value
-
-    @cached_property
-    def _lines(self) -> dict[Element, int]:
-        return dict(zip(self.root.iter(), self._start_lines(limit=None), strict=True))
-
-    def _start_lines(self, limit: int | None) -> list[int]:
-        """The line of each start tag, or of the first `limit`."""
-        lines: list[int] = []
-        parser = DefusedXMLParser()
-        expat = parser.parser
-
-        def note_line(*_: object) -> None:
-            lines.append(expat.CurrentLineNumber)
-            if len(lines) == limit:
-                raise StopIteration
-
-        expat.StartElementHandler = note_line
-        expat.EndElementHandler = None
-        try:
-            with suppress(StopIteration):
-                parser.feed(self._data)
-        except DefusedXmlException as error:
-            cause = "declares an XML entity, and entity expansion is refused"
-            raise InputError(cause, f"{self.path}:{expat.CurrentLineNumber}") from error
-        return lines
 
 
 def local_name(name: str) -> str:

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from bridging_plugin.core.document import Document, Mention, Span
@@ -39,18 +38,11 @@ STATUSES = (*(f"{status}/{name}" for status in SUBTYPES for name in SUBTYPES[sta
 SPEAKERS = ("A", "B")
 LAYERS = ("terminals", "syntax", "markable")
 FILE_ENDINGS = tuple(f".{speaker}.{layer}.xml" for speaker in SPEAKERS for layer in LAYERS)
-ID = "{http://nite.sourceforge.net/}id"
-CHILD = "{http://nite.sourceforge.net/}child"
+ID = "http://nite.sourceforge.net/}id"
+CHILD = "http://nite.sourceforge.net/}child"
 SENTENCE_ID = re.compile(r"s\d{1,9}")
 HREF = re.compile(r"([^#]+)#id\(([^()]+)\)(?:\.\.id\(([^()]+)\))?")
 PUNCTUATION_TAGS = {"?": ".", "!": ".", ";": ":", "--": ":", "...": ":"}
-
-
-class Sentence(NamedTuple):
-    number: int
-    speaker: str
-    terminals: XmlFile
-    elements: list[Element]
 
 
 def recognises(path: Path) -> bool:
@@ -108,8 +100,8 @@ class _Dialogue:
     def _path(self, speaker: str, layer: str) -> Path:
         return self.folder / layer / f"{self.name}.{speaker}.{layer}.xml"
 
-    def _sentences(self) -> list[Sentence]:
-        """Both speakers' sentences in dialogue order, which the terminals' ids give."""
+    def _sentences(self) -> list[tuple[int, str, XmlFile, list[Element]]]:
+        """Each one's number, speaker, file and terminals, in the order that their ids give."""
         sentences = []
         for speaker in SPEAKERS:
             file = XmlFile(self._path(speaker, "terminals"))
@@ -119,8 +111,8 @@ class _Dialogue:
                     found = file.required(elements[0], ID)
                     cause = f"unexpected id {found!r}; expected s<sentence>_<number>"
                     raise file.error(elements[0], cause)
-                sentences.append(Sentence(int(name[1:]), speaker, file, elements))
-        return sorted(sentences, key=lambda sentence: sentence.number)
+                sentences.append((int(name[1:]), speaker, file, elements))
+        return sorted(sentences, key=lambda sentence: sentence[0])
 
     def _mentions(self) -> list[Mention] | None:
         mentions: dict[Span, Mention] = {}
@@ -139,11 +131,8 @@ class _Dialogue:
                     wordless.append(markable)
                 elif span in mentions:
                     cause = f"has the same words as an earlier one; its status {status} is left out"
-                    tally(
-                        f"markable {markable.get(ID)} {cause}",
-                        file.place(markable),
-                        kind="same words",
-                    )
+                    place = file.place(markable)
+                    tally(f"markable {markable.get(ID)} {cause}", place, kind="same words")
                 else:
                     animacy = markable.get("animacy")
                     attributes = {"animacy": animacy} if animacy else {}
@@ -169,10 +158,7 @@ class _Dialogue:
             raise file.error(markable[0], f"points at {error}, which is not in {name}") from None
         if not leaves:
             raise syntax.error(nodes[first], f"{first} has no terminals beneath it")
-        start, end = self._terminal_span(syntax, leaves[0])
-        if leaves[-1] is not leaves[0]:
-            end = self._terminal_span(syntax, leaves[-1])[1]
-        return start, end
+        return self._terminal_span(syntax, leaves[0])[0], self._terminal_span(syntax, leaves[-1])[1]
 
     def _terminal_span(self, file: XmlFile, pointer: Element) -> Span:
         name, first, last = _href(file, pointer)

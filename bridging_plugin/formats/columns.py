@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sized
 from contextlib import suppress
+from itertools import islice
 from typing import Generic, TypeVar
 
 from bridging_plugin.formats.source import Record
@@ -63,13 +64,10 @@ class Brackets(Generic[Value]):
         return f"{self._what} {key}".strip()
 
 
-def shaped(values: Sequence[Value], sentences: Iterable[Sequence[object]]) -> list[list[Value]]:
+def shaped(values: Iterable[Value], sentences: Iterable[Sized]) -> list[list[Value]]:
     """Cut a value per token into a list per sentence."""
-    rows, start = [], 0
-    for sentence in sentences:
-        rows.append(list(values[start : start + len(sentence)]))
-        start += len(sentence)
-    return rows
+    rest = iter(values)
+    return [list(islice(rest, len(sentence))) for sentence in sentences]
 
 
 def parse_score(text: str, record: Record, line: int) -> float | None:

@@ -6,8 +6,10 @@ leaves out the columns for predicates.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import TextIO
 
@@ -68,6 +70,9 @@ class Table:
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
 
+    def error(self, cause: str, token: int) -> InputError:
+        return self.record.error(cause, self.lines[token])
+
 
 def refuse_skeleton(document: Document) -> None:
     """Models need words. A skeleton file has `[WORD]` for each, and serves for counts only."""
@@ -81,13 +86,12 @@ def refuse_skeleton(document: Document) -> None:
 
 def best_versions(files: Iterable[Path]) -> list[Path]:
     """Keep one file of each OntoNotes document: with words before masked, then gold before auto."""
-    best: dict[tuple[Path, bool], tuple[tuple[bool, bool], Path]] = {}
+    versions = defaultdict(list)
     for file in files:
         version = VERSION.fullmatch(file.suffix)
-        key = (file.with_suffix("") if version else file, bool(version))
-        rank = (version[2] == "skel", version[1] == "auto") if version else (False, False)
-        best[key] = min(best.get(key, (rank, file)), (rank, file))
-    return [file for _, file in best.values()]
+        rank = (version[2] == "skel", version[1] == "auto") if version else ()
+        versions[file.with_suffix("") if version else file, bool(version)].append((rank, file))
+    return [min(ranked)[1] for ranked in versions.values()]
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
@@ -98,12 +102,12 @@ def records(source: Source) -> Iterator[Record]:
     """The lines from each `#begin document` to its `#end document`."""
     first, lines = 1, list[str]()
     for number, line in source.numbered_lines():
-        if not lines and (not line.strip() or (line[0] == "#" and not BEGIN.match(line))):
-            continue
         if lines and BEGIN.match(line):
             yield source.record(first, lines)
             lines = []
         if not lines:
+            if not line.strip() or (line[0] == "#" and not BEGIN.match(line)):
+                continue
             first = number
         lines.append(line)
         if END.match(line):
@@ -168,7 +172,7 @@ def build_document(table: Table, coreference: int = -1) -> Document:
     before_coreference = min(widths) + coreference
     if before_coreference <= word:
         cause = f"{min(widths)} columns are too few for a word and its coreference"
-        raise table.record.error(cause, table.lines[widths.index(min(widths))])
+        raise table.error(cause, widths.index(min(widths)))
 
     def layer(offset: int, empty: frozenset[str] = EMPTY) -> list[str] | None:
         if word + offset >= before_coreference:
@@ -232,8 +236,7 @@ def _parses(table: Table, word: int) -> list[str]:
         for row in sentence:
             text, tag, bit = row[word : word + 3]
             if bit.count("*") != 1 and bit not in EMPTY:
-                cause = f"expected a parse bit such as '(NP*', but found {bit!r}"
-                raise table.record.error(cause, table.lines[token])
+                raise table.error(f"expected a parse bit such as '(NP*', but found {bit!r}", token)
             depth += bit.count("(") - bit.count(")")
             opening, _, closing = bit.partition("*") if "*" in bit else ("", "", "")
             leaf = f" ({_leaf(tag)} {_leaf(text)})"
@@ -242,7 +245,7 @@ def _parses(table: Table, word: int) -> list[str]:
             if depth < 0:
                 break
         if depth:
-            raise table.record.error("the parse's brackets do not balance", table.lines[token - 1])
+            raise table.error("the parse's brackets do not balance", token - 1)
         parsed = any(row[word + 2] not in EMPTY for row in sentence)
         parses.append("".join(pieces).lstrip() if parsed else "")
     return parses
@@ -347,16 +350,8 @@ def _parse_columns(
             pending += "(" + label
         elif bits:
             bits[-1] += ")"
-    if pending or len(bits) != len(document.sentences[sentence]) or not _balanced(bits):
+    depths = [0, *accumulate(bit.count("(") - bit.count(")") for bit in bits)]
+    if pending or len(bits) != len(document.sentences[sentence]) or min(depths) < 0 or depths[-1]:
         losses.note(document, "parses that are not a tree with a tagged leaf per token")
         return None
     return tags, bits
-
-
-def _balanced(bits: list[str]) -> bool:
-    depth = 0
-    for bit in bits:
-        depth += bit.count("(") - bit.count(")")
-        if depth < 0:
-            return False
-    return depth == 0

@@ -58,19 +58,26 @@ def read(source: Source, name: str) -> Iterator[Document]:
     header = _find_header(source, filterfalse(_is_blank, rows), column)
     if header is None:
         return
+    names = [name.strip() for name in _cells(source, header)]
+    if len(found := _columns_called(column, names)) != 1:
+        shown = ", ".join(map(reprlib.repr, names[:12])) + ", ..." * (len(names) > 12)
+        raise InputError(
+            f"the first row must name one column {column!r}, but it has {shown}; "
+            "choose the column with --column, or what separates them with --delimiter",
+            f"{source.name}:{header.line}",
+        )
+    text = found[0]
+    id = next((index for index in _columns_called("id", names) if index != text), None)
     for row in rows:
         # Empty rows are counted, so that a default id tells the row.
         record = source.record(row.line, [])
-        if _is_blank(row) and not (row.cells == [""] and len(header.names) == 1):
+        if _is_blank(row) and not (row.cells == [""] and len(names) == 1):
             continue
         try:
-            document = header.document(_cells(source, row), record)
+            yield _document(_cells(source, row), names, text, id, record)
         except InputError as error:
             lines = f" (lines {row.line} to {row.last_line} count as this one row)"
-            cause = error.cause + lines * (row.last_line > row.line)
-            report(InputError(cause, record.place()), source.on_error)
-        else:
-            yield document
+            report(record.error(error.cause + lines * (row.last_line > row.line)), source.on_error)
 
 
 def cell(document: Document, name: str) -> str:
@@ -110,14 +117,13 @@ def _rows(source: Source, delimiter: str | None, column: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     while True:
         line = reader.line_num + 1
-        cells: list[str] | csv.Error
         try:
             cells = next(reader)
+            yield Row(line, reader.line_num, cells)
+        except csv.Error as error:
+            yield Row(line, reader.line_num, error)
         except StopIteration:
             return
-        except csv.Error as error:
-            cells = error
-        yield Row(line, reader.line_num, cells)
 
 
 def _delimiter(lines: Iterator[str], column: str) -> str:
@@ -143,7 +149,7 @@ def _filled(row: Row) -> list[str]:
     return [cell.strip().casefold() for cell in cells if cell.strip()]
 
 
-def _find_header(source: Source, rows: Iterator[Row], column: str) -> "_Header | None":
+def _find_header(source: Source, rows: Iterator[Row], column: str) -> Row | None:
     """The first row that names the column. Rows above it are titles, if they are all narrower."""
     titles: list[Row] = []
     for row in islice(rows, MOST_TITLE_ROWS + 1):
@@ -157,8 +163,8 @@ def _find_header(source: Source, rows: Iterator[Row], column: str) -> "_Header |
                 cause = f"the first row has no {column!r}, but this one has; if it is the header"
                 raise InputError(f"{cause}, {remedy}", place)
             warn("this is the header, so the rows above it are passed over", place, loss=True)
-        return _Header(source, row, column)
-    return _Header(source, titles[0], column) if titles else None
+        return row
+    return titles[0] if titles else None
 
 
 def _cells(source: Source, row: Row) -> list[str]:
@@ -176,47 +182,31 @@ def _cells(source: Source, row: Row) -> list[str]:
     return cells
 
 
-class _Header:
-    """The names of the columns, and which of them hold the text and the id."""
+def _columns_called(name: str, names: list[str]) -> list[int]:
+    """The columns of that name, or failing that, of that name in another case."""
+    name = name.strip()
+    exact = [index for index, other in enumerate(names) if other == name]
+    return exact or [i for i, other in enumerate(names) if other.casefold() == name.casefold()]
 
-    def __init__(self, source: Source, row: Row, column: str) -> None:
-        self.names = [name.strip() for name in _cells(source, row)]
-        found = self._find(column)
-        if len(found) != 1:
-            shown = ", ".join(map(reprlib.repr, self.names[:12])) + ", ..." * (len(self.names) > 12)
-            raise InputError(
-                f"the first row must name one column {column!r}, but it has {shown}; "
-                "choose the column with --column, or what separates them with --delimiter",
-                f"{source.name}:{row.line}",
-            )
-        self._text = found[0]
-        self._id = next((index for index in self._find("id") if index != self._text), None)
 
-    def _find(self, name: str) -> list[int]:
-        """The columns of that name, or failing that, of that name in another case."""
-        name, names = name.strip(), list(enumerate(self.names))
-        exact = [index for index, other in names if other == name]
-        return exact or [index for index, other in names if other.casefold() == name.casefold()]
-
-    def document(self, cells: list[str], record: Record) -> Document:
-        width = len(self.names)
-        if len(cells) <= self._text or "".join(cells[width:]).strip():
-            raise InputError(
-                f"this row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header {width}; "
-                "check --delimiter, and that cells which hold it or a line break are quoted"
-            )
-        cells = cells + [""] * (width - len(cells))
-        id = "" if self._id is None else cells[self._id].strip()
-        document = tokenize(cells[self._text], id or record.default_id)
-        document.place = record.place()
-        others: dict[str, str] = {}
-        for index, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
-            if index not in (self._text, self._id) and (name or cell):
-                unique = name and name not in others
-                others[name if unique else f"{name or 'column'}_{index + 1}"] = cell
-        if others:
-            document.extra[OTHER_COLUMNS] = others
-        return document
+def _document(
+    cells: list[str], names: list[str], text: int, id: int | None, record: Record
+) -> Document:
+    """`text` and `id` are the columns that hold those."""
+    if len(cells) <= text or "".join(cells[len(names) :]).strip():
+        raise InputError(
+            f"this row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header {len(names)}; "
+            "check --delimiter, and that cells which hold it or a line break are quoted"
+        )
+    cells = cells + [""] * (len(names) - len(cells))
+    document = tokenize(cells[text], ("" if id is None else cells[id].strip()) or record.default_id)
+    document.place = record.place()
+    for index, (name, cell) in enumerate(zip(names, cells, strict=False)):
+        if index not in (text, id) and (name or cell):
+            others = document.extra.setdefault(OTHER_COLUMNS, {})
+            unique = name and name not in others
+            others[name if unique else f"{name or 'column'}_{index + 1}"] = cell
+    return document
 
 
 def link_records(document: Document) -> list[dict[str, Any]]:

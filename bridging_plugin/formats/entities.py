@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import count
-from operator import attrgetter
+from typing import TypeVar
 
-from bridging_plugin.core.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Extent, Mention, Span
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.source import Record
+
+Node = TypeVar("Node", bound=Hashable)
 
 NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -88,15 +90,33 @@ def bracket_cells(pieces: Iterable[tuple[Span, str, str]]) -> dict[int, list[str
     }
 
 
-def joined_parts(pieces: list[Span]) -> tuple[Span, ...] | None:
-    """`Mention.parts` for pieces in text order: those that touch are joined."""
-    parts = pieces[:1]
-    for start, end in pieces[1:]:
-        if start <= parts[-1][1]:
+def joined(pieces: Iterable[Span]) -> Extent:
+    """The extent that the pieces cover: they are put in order, and those that touch become one."""
+    parts: list[Span] = []
+    for start, end in sorted(pieces):
+        if parts and start <= parts[-1][1]:
             parts[-1] = (parts[-1][0], max(end, parts[-1][1]))
         else:
             parts.append((start, end))
-    return tuple(parts) if len(parts) > 1 else None
+    return tuple(parts)
+
+
+def components(nodes: Iterable[Node], pairs: Iterable[tuple[Node, Node]]) -> Iterator[list[Node]]:
+    """The groups that `pairs` connect, in the order of their first nodes."""
+    neighbours = defaultdict(list)
+    for first, second in pairs:
+        neighbours[first].append(second)
+        neighbours[second].append(first)
+    seen = set()
+    for node in nodes:
+        group, waiting = [], [node]
+        for member in waiting:
+            if member not in seen:
+                seen.add(member)
+                group.append(member)
+                waiting += neighbours[member]
+        if group:
+            yield group
 
 
 def forget_singletons(mentions: list[Mention]) -> None:
@@ -115,11 +135,11 @@ def warn_of_zeros(lines: list[int], record: Record) -> None:
 
 def distinct(mentions: Iterable[tuple[Mention, int]], record: Record) -> list[Mention]:
     """Mentions, given with their lines, in text order. A repeated span gets a warning."""
-    kept: dict[tuple[Span, ...], Mention] = {}
+    kept: dict[Extent, Mention] = {}
     for mention, line in mentions:
         first = kept.setdefault(mention.extent, mention)
         if first is not mention:
             entities = f"for entities {first.entity} and {mention.entity}"
             cause = f"the same span is marked twice, {entities}; the first is kept"
             warn(cause, record.place(line), loss=True)
-    return sorted(kept.values(), key=attrgetter("start", "end"))
+    return sorted(kept.values())

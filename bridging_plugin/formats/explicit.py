@@ -1,6 +1,6 @@
 """The caller's text, with what its pronouns and bridging anaphors refer to written in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from bridging_plugin.answers.insertions import apply
@@ -25,7 +25,7 @@ def write(
         insertions = document.insertions(**options)
         text = apply(document.text, insertions)
         if as_json:
-            record = {"id": document.id, "text": text, "insertions": _records(insertions)}
+            record = {"id": document.id, "text": text, "insertions": list(_records(insertions))}
             own = document.extra
             others = {spare_key(key, own) if key in record else key: own[key] for key in own}
             stream.write(dumps(record | others, document) + "\n")
@@ -34,19 +34,16 @@ def write(
         stream.flush()
 
 
-def _records(insertions: list[Insertion]) -> list[dict[str, Any]]:
-    records, shift = [], 0
+def _records(insertions: list[Insertion]) -> Iterator[dict[str, Any]]:
+    shift = 0
     for own in insertions:
-        records.append(
-            {
-                "start_char": own.start_char,
-                "end_char": own.end_char,
-                "text": own.text,
-                "explicit_start_char": own.start_char + shift,
-                "kind": own.kind,
-                "score": round(own.score, 4),
-                "mention": own.mention.text,
-            }
-        )
+        yield {
+            "start_char": own.start_char,
+            "end_char": own.end_char,
+            "text": own.text,
+            "explicit_start_char": own.start_char + shift,
+            "kind": own.kind,
+            "score": round(own.score, 4),
+            "mention": own.mention.text,
+        }
         shift += len(own.text) - (own.end_char - own.start_char)
-    return records

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bridging_plugin.errors import InputError, warn
@@ -21,6 +21,7 @@ PROSE = ("text", "markdown")
 SINGLE = (*PROSE, "gum", "brat")
 """The formats with one document a file."""
 
+# What brat keeps beside or above its documents.
 CONFIGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
@@ -32,7 +33,10 @@ def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]
     entries = [entry for entry in _walk(folder) if not is_output(entry)]
     files = [entry for entry in entries if os.path.isfile(entry)]  # noqa: PTH113
     if format in (None, "brat"):
-        read_with_others = accompanying(files)
+        annotations = [file for file in files if file.suffix == ".ann"]
+        folders = {parent for file in annotations for parent in file.parents}
+        configs = {parent / name for parent in folders for name in CONFIGS}
+        read_with_others = configs.union(*map(companions, annotations))
         entries = [entry for entry in entries if entry not in read_with_others]
         files = [file for file in files if file not in read_with_others]
     chosen = [file for file in files if would_be_read(file, format)]
@@ -128,11 +132,3 @@ def companions(annotation: Path) -> tuple[Path, Path]:
 def annotation_beside(file: Path) -> Path | None:
     annotation = file.with_suffix(".ann") if file.suffix in (".txt", ".bridging") else None
     return annotation if annotation and annotation.is_file() else None
-
-
-def accompanying(files: Collection[Path]) -> set[Path]:
-    """The files that go with those of `files` that are annotation."""
-    annotations = [file for file in files if file.suffix == ".ann"]
-    folders = {parent for file in annotations for parent in file.parents}
-    configs = {folder / name for folder in folders for name in CONFIGS}
-    return configs.union(*map(companions, annotations))

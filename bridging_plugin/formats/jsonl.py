@@ -28,7 +28,7 @@ from bridging_plugin.formats.schema import (
     validate,
     with_user_keys,
 )
-from bridging_plugin.formats.source import Record, Source, is_text, parse_records
+from bridging_plugin.formats.source import Record, Source, errors_at, is_text, parse_records
 from bridging_plugin.text.spelling import MARK
 from bridging_plugin.text.tokenizer import tokenize
 
@@ -50,19 +50,16 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def parse(record: Record, column: str | None = None) -> Document:
+    """With a `column`, the record's own `text`, if it has one, passes through as `input_text`."""
     value = _value(record)
-    if column not in (None, "text") and isinstance(value, dict):
-        value = _with_text_from(str(column), value, record)
+    if column is not None and column != "text" and isinstance(value, dict):
+        if not isinstance(value.get(column), str):
+            found = ", ".join(repr(k) for k in value if isinstance(value[k], str))[:200] or "none"
+            cause = f"--column {column!r} is no key with a string; this record has {found}"
+            raise record.error(cause)
+        names = {column: "text", "text": spare_key("text", value)}
+        value = {names.get(name, name): own for name, own in value.items()}
     return from_json(value, record.default_id, record.place())
-
-
-def _with_text_from(key: str, value: dict[str, Any], record: Record) -> dict[str, Any]:
-    """The record's own `text`, if it has one, passes through as `input_text`."""
-    if not isinstance(value.get(key), str):
-        found = ", ".join(repr(k) for k in value if isinstance(value[k], str))[:200] or "none"
-        raise record.error(f"--column {key!r} is no key with a string; this record has {found}")
-    names = {key: "text", "text": spare_key("text", value)}
-    return {names.get(name, name): own for name, own in value.items()}
 
 
 def loads(text: str | bytes) -> Any:
@@ -99,10 +96,8 @@ def _syntax_error(record: Record, message: str) -> InputError:
 
 def from_json(record: dict[str, Any], default_id: str, place: str | None = None) -> Document:
     """Check a parsed line, of ours or of Yu and Poesio's, and make it a document."""
-    try:
+    with errors_at(place):
         document = _document(validate(record), default_id)
-    except InputError as error:
-        raise InputError(error.cause, place) from None
     document.place = place
     return document
 

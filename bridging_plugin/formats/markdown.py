@@ -11,16 +11,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cache
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, autolink, backtick, image, link
 from markdown_it.token import Token
 
 from bridging_plugin.core.document import GAP, Document, Span
-from bridging_plugin.errors import InputError
+from bridging_plugin.formats.columns import shaped
 from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.text import records
 from bridging_plugin.text.tokenizer import check_length, check_tokens, tokenize
@@ -42,6 +42,7 @@ ADMONITION = re.compile(
 )
 
 Rule = Callable[[StateInline, bool], bool]
+PLACED_RULES = {"backticks": backtick, "link": link, "image": image, "autolink": autolink}
 
 # What sites add to Markdown: bare addresses, footnote marks, check boxes, alerts and heading ids.
 URL_LETTER = r"[^\s<>\[\]()*`\"“”]"
@@ -94,17 +95,14 @@ def read(source: Source, name: str) -> Iterator[Document]:
 
 def parse(record: Record) -> Document:
     text = "".join(record.lines)
-    try:
-        check_length(text, record.default_id)
-        check_tokens(text, record.default_id, WORD)
-        runs = list(_runs(text, _roles_in(text, record)))
-        starts = list(accumulate((len(run.seen) for run in runs), initial=0))
-        # A token is one stretch of the file, so markup inside a word divides it.
-        cuts = [start for start, run in zip(starts, runs, strict=False) if run.role is Role.HIDDEN]
-        prose = "".join(run.seen for run in runs)
-        seen = tokenize(prose, record.default_id, boundaries=cuts, find_markup=False)
-    except InputError as error:
-        raise InputError(error.cause, error.place or record.file) from None
+    check_length(text, record.default_id)
+    check_tokens(text, record.default_id, WORD)
+    runs = list(_runs(text, _roles_in(text, record)))
+    starts = list(accumulate((len(run.seen) for run in runs), initial=0))
+    # A token is one stretch of the file, so markup inside a word divides it.
+    cuts = [start for start, run in zip(starts, runs, strict=False) if run.role is Role.HIDDEN]
+    prose = "".join(run.seen for run in runs)
+    seen = tokenize(prose, record.default_id, boundaries=cuts, find_markup=False)
 
     def in_file(position: int) -> Span:
         index = bisect_right(starts, position) - 1
@@ -113,8 +111,7 @@ def parse(record: Record) -> Document:
         return (own, own + 1) if role is Role.PROSE else (start, end)
 
     spans = [(in_file(start)[0], in_file(end - 1)[1]) for start, end in seen.offsets]
-    tokens = (text[start:end] for start, end in spans)
-    sentences = [list(islice(tokens, len(sentence))) for sentence in seen.sentences]
+    sentences = shaped([text[start:end] for start, end in spans], seen.sentences)
     return Document(seen.id, sentences, text, place=record.file, markup=list(_markup(text, spans)))
 
 
@@ -142,7 +139,8 @@ def parser() -> MarkdownIt:
     """CommonMark with GitHub's tables and strikethrough, footnotes and admonitions."""
     made = MarkdownIt("js-default", {"html": True}).disable("text_join")
     made.block.ruler.before("reference", "aside", _aside, {"alt": ["paragraph", "reference"]})
-    _note_ends(made)
+    for name, rule in PLACED_RULES.items():
+        made.inline.ruler.at(name, _noting_end(rule))
     return made
 
 
@@ -173,16 +171,14 @@ def _aside(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def _body_start(text: str) -> int:
     """After the front matter, if the lines between the first two rules are settings."""
-    match = FRONT_MATTER.match(text)
-    if match is None:
-        return int(text.startswith("\ufeff"))
-    lines = NEWLINE.split(match[2])[1:]
-    outer = [line for line in lines if line[:1].strip() and line[0] not in "#-]}"]
-    is_yaml = bool(outer) and all(map(KEY.match, outer))
-    # After a blank line, `Note: …` is likelier a sentence than a setting.
-    is_spaced_prose = is_yaml and not lines[0].strip() and outer[0][0].isupper()
-    if match[1] == "+++" or (is_yaml and not is_spaced_prose):
-        return match.end()
+    if match := FRONT_MATTER.match(text):
+        lines = NEWLINE.split(match[2])[1:]
+        outer = [line for line in lines if line[:1].strip() and line[0] not in "#-]}"]
+        is_yaml = bool(outer) and all(map(KEY.match, outer))
+        # After a blank line, `Note: …` is likelier a sentence than a setting.
+        is_spaced_prose = is_yaml and not lines[0].strip() and outer[0][0].isupper()
+        if match[1] == "+++" or (is_yaml and not is_spaced_prose):
+            return match.end()
     return int(text.startswith("\ufeff"))
 
 
@@ -236,16 +232,6 @@ def _check_depth(tokens: list[Token], record: Record, first_line: int) -> None:
         if token.level >= deepest:
             line = first_line + (token.map[0] if token.map else 0)
             raise record.error("lists or quotations are nested too deeply; try --from text", line)
-
-
-def _note_ends(parser: MarkdownIt) -> None:
-    for name, rule in [
-        ("backticks", rules_inline.backtick),
-        ("link", rules_inline.link),
-        ("image", rules_inline.image),
-        ("autolink", rules_inline.autolink),
-    ]:
-        parser.inline.ruler.at(name, _noting_end(rule))
 
 
 def _noting_end(rule: Rule) -> Rule:

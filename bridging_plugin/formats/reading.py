@@ -209,10 +209,19 @@ def _corpus_at(path: Path) -> str | None:
 def drop_repeats(document: Document) -> Document:
     """Keep one of each, in place, with a warning. A repeated link adds its types to the first."""
     before = _count(document)
-    if document.bridging:
-        document.bridging = _distinct_links(document.bridging)
-    if document.split_antecedents:
-        document.split_antecedents = _distinct_splits(document.split_antecedents)
+    links, splits = dict[object, BridgingLink](), dict[object, SplitAntecedent]()
+    for link in document.bridging or ():
+        ends = (link.anaphor, link.antecedent_extent, link.context_entity)
+        first = links.setdefault((*ends, link.score, link.rule, repr(link.extra)), link)
+        if first is not link:
+            first.types = list(dict.fromkeys(first.types + link.types))
+            if link.accepted:
+                first.confirmed_by = link.confirmed_by
+    for split in document.split_antecedents or ():
+        parts = list(dict.fromkeys(split.antecedents))
+        splits.setdefault((split.anaphor, frozenset(parts)), SplitAntecedent(split.anaphor, parts))
+    document.bridging = document.bridging and list(links.values())
+    document.split_antecedents = document.split_antecedents and list(splits.values())
     if repeats := before - _count(document):
         cause = f"a link or split antecedent that is given twice is kept once: {repeats} here"
         warn(cause, document.place)
@@ -222,23 +231,3 @@ def drop_repeats(document: Document) -> Document:
 def _count(document: Document) -> int:
     splits = document.split_antecedents or ()
     return len(document.bridging or ()) + sum(len(split.antecedents) for split in splits)
-
-
-def _distinct_links(links: list[BridgingLink]) -> list[BridgingLink]:
-    kept: dict[object, BridgingLink] = {}
-    for link in links:
-        ends = (link.anaphor, link.antecedent_extent, link.context_entity)
-        key = (*ends, link.score, link.rule, repr(link.extra))
-        if (first := kept.setdefault(key, link)) is not link:
-            first.types = list(dict.fromkeys(first.types + link.types))
-            if link.accepted:
-                first.confirmed_by = link.confirmed_by
-    return list(kept.values())
-
-
-def _distinct_splits(splits: list[SplitAntecedent]) -> list[SplitAntecedent]:
-    kept: dict[object, SplitAntecedent] = {}
-    for split in splits:
-        parts = list(dict.fromkeys(split.antecedents))
-        kept.setdefault((split.anaphor, frozenset(parts)), SplitAntecedent(split.anaphor, parts))
-    return list(kept.values())

@@ -117,14 +117,21 @@ def parse_records(
 ) -> Iterator[Document]:
     """Parse each record, and `report` the bad ones. `parse` returns `None` to pass one over."""
     for record in records:
-        try:
-            _check_encoding(record)
-            document = parse(record)
-        except InputError as error:
-            report(error, on_error)
-        else:
-            if document is not None:
+        with errors_at(record.file, on_error):
+            if not is_text("".join(record.lines)):
+                raise record.error(UNDECODED, list(map(is_text, record.lines)).index(False))
+            if (document := parse(record)) is not None:
                 yield document
+
+
+@contextmanager
+def errors_at(place: str | None, on_error: OnError = None) -> Iterator[None]:
+    """`report` the block's `InputError`, at `place` unless it has a place of its own."""
+    try:
+        yield
+    except InputError as error:
+        error.place = error.place or place
+        report(error, on_error)
 
 
 def report(error: InputError, on_error: OnError) -> None:
@@ -132,12 +139,6 @@ def report(error: InputError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)
-
-
-def _check_encoding(record: Record) -> None:
-    if not is_text("".join(record.lines)):
-        index = next(index for index, line in enumerate(record.lines) if not is_text(line))
-        raise record.error(UNDECODED, index)
 
 
 def is_text(text: str) -> bool:

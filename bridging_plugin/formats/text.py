@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.errors import InputError
 from bridging_plugin.formats.listing import write
 from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS, tokenize
@@ -27,9 +26,4 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def parse(record: Record) -> Document:
-    try:
-        document = tokenize("".join(record.lines), record.default_id)
-    except InputError as error:
-        raise InputError(error.cause, record.file) from None
-    document.place = record.file
-    return document
+    return tokenize("".join(record.lines), record.default_id)

@@ -2,11 +2,11 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TextIO
 
-from bridging_plugin.core.document import BridgingLink, Document, Mention
+from bridging_plugin.core.document import BridgingLink, Document, Extent, Mention
 from bridging_plugin.formats.csv import inert
 from bridging_plugin.scoring.counts import (
     DISTANCES,
@@ -18,7 +18,7 @@ from bridging_plugin.scoring.counts import (
     judge_anaphors,
     require_layer,
 )
-from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Extent, Matching, ScoreSettings
+from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Matching, ScoreSettings
 from bridging_plugin.scoring.measures import warn_of_gaps
 
 CONTEXT_TOKENS = 15
@@ -82,22 +82,31 @@ def list_cases(
     gold: Document, predicted: Document, settings: ScoreSettings = DEFAULT_SETTINGS
 ) -> list[Case]:
     """A case per anaphor, in text order; none if the gold document has no bridging layer."""
-    return _cases(Matching(gold, predicted, settings))
+    return list(_cases(Matching(gold, predicted, settings)))
 
 
-def _cases(matching: Matching) -> list[Case]:
-    if matching.gold.bridging is None:
-        return []
+def _cases(matching: Matching) -> Iterator[Case]:
+    document = matching.gold
     found = {gold: matching.predicted_mentions[own] for own, gold in matching.to_gold.items()}
-    return [
-        _case(
-            matching.gold,
-            verdict,
-            matching.gold_mentions[verdict.extent] if verdict.is_gold_mention else None,
-            verdict.predicted.anaphor if verdict.predicted else found.get(verdict.extent),
+    for verdict in () if document.bridging is None else judge_anaphors(matching):
+        link, extent = verdict.predicted, verdict.extent
+        if verdict.recognized:
+            outcome = "resolved" if verdict.resolved else "wrong_antecedent"
+        else:
+            outcome = "missed" if verdict.gold else "spurious"
+        gold = matching.gold_mentions[extent] if verdict.is_gold_mention else None
+        yield Case(
+            document=document.id,
+            outcome=outcome,
+            anaphor=_excerpt(document, extent),
+            gold_status=_status(gold),
+            predicted_status=_status(link.anaphor if link else found.get(extent)),
+            gold_antecedents=[_antecedent(document, answer) for answer in verdict.gold],
+            predicted_antecedent=_antecedent(document, link) if link else None,
+            gold_distance=distance(document, verdict.gold) if verdict.gold else None,
+            predicted_distance=distance(document, [link]) if link else None,
+            verdict=verdict,
         )
-        for verdict in judge_anaphors(matching)
-    ]
 
 
 def collect_cases(pairs: Iterable[Sequence[Document]], settings: ScoreSettings) -> list[Case]:
@@ -152,28 +161,6 @@ def analyze_errors(
             no_mention, examples, by_outcome=_ranked(case.outcome for case in no_mention)
         ),
     }
-
-
-def _case(
-    document: Document, verdict: Verdict, gold: Mention | None, predicted: Mention | None
-) -> Case:
-    link = verdict.predicted
-    if verdict.recognized:
-        outcome = "resolved" if verdict.resolved else "wrong_antecedent"
-    else:
-        outcome = "missed" if verdict.gold else "spurious"
-    return Case(
-        document=document.id,
-        outcome=outcome,
-        anaphor=_excerpt(document, verdict.extent),
-        gold_status=_status(gold),
-        predicted_status=_status(predicted),
-        gold_antecedents=[_antecedent(document, answer) for answer in verdict.gold],
-        predicted_antecedent=_antecedent(document, link) if link else None,
-        gold_distance=distance(document, verdict.gold) if verdict.gold else None,
-        predicted_distance=distance(document, [link]) if link else None,
-        verdict=verdict,
-    )
 
 
 def _status(mention: Mention | None) -> str:

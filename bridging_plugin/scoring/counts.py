@@ -9,17 +9,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
-from bridging_plugin.core.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document, Extent
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.scoring.matching import (
-    DEFAULT_SETTINGS,
-    Extent,
-    Matching,
-    ScoreSettings,
-    best_cells,
-)
+from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Matching, ScoreSettings, best_cells
 
 NO_MENTION = "no mention"
 DISTANCES = ("0", "1", "2", "3-5", "6+", NO_MENTION)
@@ -27,6 +22,9 @@ DISTANCES = ("0", "1", "2", "3-5", "6+", NO_MENTION)
 
 Counts = Counter[str]
 """Whole numbers, but for the numerators of B-cubed, CEAF-e and LEA. A missing key is 0."""
+
+KINDS = ("correct", "gold", "predicted", "recalled")
+"""A measure's counts. The last is the numerator of recall, where that is not `correct`."""
 
 UNTYPED = "untyped"
 
@@ -190,14 +188,15 @@ def cells(counts: Counts, table: str) -> Iterator[tuple[Any, Any, int]]:
 def count_verdicts(verdicts: list[Verdict]) -> dict[str, int]:
     gold = sum(bool(verdict.gold) for verdict in verdicts)
     predicted = sum(verdict.predicted is not None for verdict in verdicts)
-    return {
-        "recognition.correct": sum(verdict.recognized for verdict in verdicts),
-        "recognition.gold": gold,
-        "recognition.predicted": predicted,
-        "resolution.correct": sum(verdict.resolved for verdict in verdicts),
-        "resolution.gold": gold,
-        "resolution.predicted": predicted,
-    }
+    recognized = sum(verdict.recognized for verdict in verdicts)
+    resolved = sum(verdict.resolved for verdict in verdicts)
+    return _keyed(recognition=(recognized, gold, predicted), resolution=(resolved, gold, predicted))
+
+
+def _keyed(**measures: tuple[Any, ...]) -> dict[str, Any]:
+    """Each measure's counts, which are given in the order of `KINDS`, under their keys."""
+    rows = ((name, zip(KINDS, row, strict=False)) for name, row in measures.items())
+    return {f"{name}.{kind}": count for name, row in rows for kind, count in row}
 
 
 def predicted_statuses(matching: Matching) -> dict[Extent, str | None]:
@@ -236,22 +235,17 @@ def _count_status(matching: Matching) -> Mapping[str, float]:
         for extent, mention in matching.predicted_mentions.items()
         if mention.status is not None and extent not in matching.to_gold
     ]
-    return {
-        "is_accuracy.correct": sum(answer == guess for answer, guess in labelled),
-        "is_accuracy.gold": len(labelled),
-        **_table("confusion", [*labelled, *spurious]),
-    }
+    correct = sum(answer == guess for answer, guess in labelled)
+    confusion = _table("confusion", [*labelled, *spurious])
+    return _keyed(is_accuracy=(correct, len(labelled))) | confusion
 
 
 def _count_mentions(matching: Matching) -> Mapping[str, float]:
     if matching.settings.singletons:
-        gold, predicted = len(matching.gold_mentions), len(matching.predicted_mentions)
-        correct = len(matching.to_gold)
-    else:
-        gold_clusters, predicted_clusters, to_gold = _entities(matching)
-        gold, predicted = sum(map(len, gold_clusters)), sum(map(len, predicted_clusters))
-        correct = len(to_gold)
-    return {"mentions.correct": correct, "mentions.gold": gold, "mentions.predicted": predicted}
+        sides = matching.to_gold, matching.gold_mentions, matching.predicted_mentions
+        return _keyed(mentions=tuple(map(len, sides)))
+    gold, predicted, to_gold = _entities(matching)
+    return _keyed(mentions=(len(to_gold), sum(map(len, gold)), sum(map(len, predicted))))
 
 
 def _entities(
@@ -289,38 +283,25 @@ def _count_coreference(matching: Matching) -> Mapping[str, float]:
         for extent in cluster
         if extent in to_gold
     )
-    gold_mentions, predicted_mentions = len(cluster_of), sum(map(len, predicted))
-    gold_links, predicted_links = gold_mentions - len(gold), predicted_mentions - len(predicted)
+    # Each of these is the gold number, and then the predicted one.
+    clusters, mentions = (len(gold), len(predicted)), (len(cluster_of), sum(map(len, predicted)))
+    links = mentions[0] - len(gold), mentions[1] - len(predicted)
     anaphors = {extent for cluster in gold for extent in cluster[1:]}
     similarities = {
         (row, column): 2 * shared / (len(gold[row]) + len(predicted[column]))
         for (row, column), shared in overlaps.items()
     }
+    # Of each overlap, its gold cluster and its predicted cluster.
     sizes = [(n, len(gold[row]), len(predicted[column])) for (row, column), n in overlaps.items()]
-    return {
-        "muc.correct": overlaps.total() - len(overlaps),
-        "muc.gold": gold_links,
-        "muc.predicted": predicted_links,
-        "b3.recalled": sum(n * n / size for n, size, _ in sizes),
-        "b3.correct": sum(n * n / size for n, _, size in sizes),
-        "b3.gold": gold_mentions,
-        "b3.predicted": predicted_mentions,
-        "ceafe.correct": sum(similarities[cell] for cell in best_cells(similarities)),
-        "ceafe.gold": len(gold),
-        "ceafe.predicted": len(predicted),
-        "ceafm.correct": sum(overlaps[cell] for cell in best_cells(overlaps)),
-        "ceafm.gold": gold_mentions,
-        "ceafm.predicted": predicted_mentions,
-        "lea.recalled": sum(_lea(n, own, other) for n, own, other in sizes),
-        "lea.correct": sum(_lea(n, own, other) for n, other, own in sizes),
-        "lea.gold": gold_mentions,
-        "lea.predicted": predicted_mentions,
-        "coreference_recognition.correct": sum(
-            to_gold.get(extent) in anaphors for cluster in predicted for extent in cluster[1:]
-        ),
-        "coreference_recognition.gold": gold_links,
-        "coreference_recognition.predicted": predicted_links,
-    }
+    recognized = sum(to_gold.get(extent) in anaphors for own in predicted for extent in own[1:])
+    return _keyed(
+        muc=(overlaps.total() - len(overlaps), *links),
+        b3=(sum(n * n / p for n, _, p in sizes), *mentions, sum(n * n / g for n, g, _ in sizes)),
+        ceafe=(sum(similarities[cell] for cell in best_cells(similarities)), *clusters),
+        ceafm=(sum(overlaps[cell] for cell in best_cells(overlaps)), *mentions),
+        lea=(sum(_lea(n, p, g) for n, g, p in sizes), *mentions, sum(starmap(_lea, sizes))),
+        coreference_recognition=(recognized, *links),
+    )
 
 
 def _lea(shared: int, size: int, other_size: int) -> float:

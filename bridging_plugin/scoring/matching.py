@@ -8,15 +8,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from bridging_plugin.core.document import Document, Mention, Span
+from bridging_plugin.core.document import Document, Extent, Mention
 from bridging_plugin.text.heads import find_head
 from bridging_plugin.version import VERSION
 
 Match = Literal["exact", "head", "corefud-head"]
 MATCHES: tuple[Match, ...] = get_args(Match)
-
-Extent = tuple[Span, ...]
-"""A mention's tokens, which identify it within its document."""
 
 _TIE_BREAK = 1e-9
 """Far less than the difference between any two shares of a mention's tokens."""

@@ -103,14 +103,12 @@ def warn_of_gaps(
     for layer in LAYERS if metric is None else [MEASURES[metric]]:
         if not is_scored(counts, layer):
             continue
-        if left_out := counts[f"{layer}.gold.absent"]:
-            warn(
-                f"no gold {layer} annotation in {left_out} of the documents: left out of its scores"
-            )
-        if empty := counts[f"{layer}.predicted.absent"]:
-            warn(
-                f"{system} have no {layer} annotation in {empty} of the documents: scored as empty"
-            )
+        for side, whose, outcome in (
+            ("gold", "no gold", "left out of its scores"),
+            ("predicted", f"{system} have no", "scored as empty"),
+        ):
+            if absent := counts[f"{layer}.{side}.absent"]:
+                warn(f"{whose} {layer} annotation in {absent} of the documents: {outcome}")
 
 
 def _antecedent_selection(counts: Counts) -> dict[str, Any]:

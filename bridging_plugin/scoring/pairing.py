@@ -6,12 +6,12 @@ meet, so two mentions get the same pieces exactly if they have the same characte
 """
 
 import unicodedata
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise, zip_longest
 
-from bridging_plugin.core.document import GAP, Dependency, Document, Mention, Span
+from bridging_plugin.core.document import GAP, Dependency, Document, Span
 from bridging_plugin.errors import InputError
 
 
@@ -118,75 +118,57 @@ def _token_edges(document: Document) -> list[int]:
 
 def _on_common_tokens(*documents: Document) -> tuple[Document, ...]:
     """Copies of documents that have equal `_characters`, with the layers that scoring reads."""
-    edges = list(map(_token_edges, documents))
-    cuts = sorted(set(chain.from_iterable(edges)))
-    piece_at = {position: piece for piece, position in enumerate(cuts)}
-    return tuple(
-        _Recut(document, cuts, [piece_at[position] for position in own]).document()
-        for document, own in zip(documents, edges, strict=True)
-    )
+    cuts = sorted(set(chain.from_iterable(map(_token_edges, documents))))
+    return tuple(_recut(document, cuts) for document in documents)
 
 
-class _Recut:
-    """A document's annotation, moved to the pieces between `cuts`."""
+def _recut(original: Document, cuts: list[int]) -> Document:
+    """The document's annotation, moved to the pieces between `cuts`."""
+    text = original.prose()
+    bare = {character: _bare(character) for character in set(text)}
+    places = [index for index, character in enumerate(text) for _ in bare[character]]
+    pieces = [text[places[start] : places[end - 1] + 1] for start, end in pairwise(cuts)]
+    # Each token's first piece, followed by the number of pieces.
+    first = [bisect_left(cuts, position) for position in _token_edges(original)]
 
-    def __init__(self, original: Document, cuts: list[int], first_piece: list[int]) -> None:
-        self.original = original
-        self.first_piece = first_piece
-        """Each token's, followed by the number of pieces."""
-        text = original.prose()
-        bare = {character: _bare(character) for character in set(text)}
-        places = [index for index, character in enumerate(text) for _ in bare[character]]
-        self.pieces = [text[places[start] : places[end - 1] + 1] for start, end in pairwise(cuts)]
+    def moved(span: Span) -> Span:
+        return first[span[0]], first[span[1]]
 
-    def document(self) -> Document:
-        original = self.original
-        moved = {mention: self._mention(mention) for mention in original.mentions or ()}
-        links = original.bridging and [
-            replace(link, antecedent_span=link.antecedent_span and self._span(link.antecedent_span))
-            for link in original.bridging
-        ]
-        sentences = [slice(*self._span(span)) for span in pairwise(original.sentence_starts)]
-        arcs = self._dependencies()
-        try:
-            return original.with_mentions(
-                moved,
-                mentions=original.mentions and list(moved.values()),  # Two alike are an error.
-                sentences=[self.pieces[sentence] for sentence in sentences],
-                bridging=links,
-                dependencies=[arcs[sentence] for sentence in sentences] if arcs else None,
-                **dict.fromkeys(("tags", "lemmas", "parses", "named_entities", "speakers")),
-            )
-        except InputError as error:
-            cause = f"{error.cause}, once tokens of white space are left out to align the two texts"
-            raise InputError(cause, error.place) from None
-
-    def _span(self, span: Span) -> Span:
-        return self.first_piece[span[0]], self.first_piece[span[1]]
-
-    def _head(self, token: int) -> int | None:
+    def head(token: int | None) -> int | None:
         """The piece that stands for a token: `Ana` in `Ana's`, and `war` in `anti-war`."""
-        pieces = reversed(range(*self._span((token, token + 1))))
-        return max(pieces, key=lambda piece: self.pieces[piece][0].isalnum(), default=None)
+        own = () if token is None else reversed(range(first[token], first[token + 1]))
+        return max(own, key=lambda piece: pieces[piece][0].isalnum(), default=None)
 
-    def _mention(self, mention: Mention) -> Mention:
-        start, end = self._span((mention.start, mention.end))
-        return replace(
+    mentions = {
+        mention: replace(
             mention,
-            start=start,
-            end=end,
-            head=None if mention.head is None else self._head(mention.head),
-            minimal=mention.minimal and self._span(mention.minimal),
-            parts=mention.parts and tuple(map(self._span, mention.parts)),
+            start=first[mention.start],
+            end=first[mention.end],
+            head=head(mention.head),
+            minimal=mention.minimal and moved(mention.minimal),
+            parts=mention.parts and tuple(map(moved, mention.parts)),
         )
-
-    def _dependencies(self) -> list[Dependency]:
-        """One per piece. A token's other pieces depend on the one that stands for it."""
-        arcs = []
-        tokens = chain.from_iterable(self.original.dependencies or ())
-        for token, (governor, relation) in enumerate(tokens):
-            head = self._head(token)
-            own = Dependency(None if governor is None else self._head(governor), relation)
-            pieces = range(*self._span((token, token + 1)))
-            arcs += [own if piece == head else Dependency(head, "dep") for piece in pieces]
-        return arcs
+        for mention in original.mentions or ()
+    }
+    links = original.bridging and [
+        replace(link, antecedent_span=link.antecedent_span and moved(link.antecedent_span))
+        for link in original.bridging
+    ]
+    arcs = []  # A token's other pieces depend on the one that stands for it.
+    for token, (governor, relation) in enumerate(chain.from_iterable(original.dependencies or ())):
+        own, arc = head(token), Dependency(head(governor), relation)
+        run = range(first[token], first[token + 1])
+        arcs += [arc if piece == own else Dependency(own, "dep") for piece in run]
+    sentences = [slice(*moved(span)) for span in pairwise(original.sentence_starts)]
+    try:
+        return original.with_mentions(
+            mentions,
+            mentions=original.mentions and list(mentions.values()),  # Two alike are an error.
+            sentences=[pieces[sentence] for sentence in sentences],
+            bridging=links,
+            dependencies=[arcs[sentence] for sentence in sentences] if arcs else None,
+            **dict.fromkeys(("tags", "lemmas", "parses", "named_entities", "speakers")),
+        )
+    except InputError as error:
+        cause = f"{error.cause}, once tokens of white space are left out to align the two texts"
+        raise InputError(cause, error.place) from None

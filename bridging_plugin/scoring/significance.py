@@ -1,13 +1,13 @@
 """Bootstrap confidence intervals, and the paired, two-sided randomization test."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.document import Document, Extent
 from bridging_plugin.scoring.counts import (
     LAYERS,
     Counts,
@@ -19,7 +19,7 @@ from bridging_plugin.scoring.counts import (
     predicted_statuses,
     require_layer,
 )
-from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Extent, Matching, ScoreSettings
+from bridging_plugin.scoring.matching import DEFAULT_SETTINGS, Matching, ScoreSettings
 from bridging_plugin.scoring.measures import MEASURES, count_keys, headline, measure
 
 PER_MENTION_METRICS = ("resolution", "recognition", "is_accuracy")
@@ -139,32 +139,23 @@ def randomization_test(
     kinds = sorted(moves.elements() if exact else moves)
     if exact:
         rounds = 2 ** len(kinds)
-    swaps = _swaps(None if exact else [moves[kind] for kind in kinds], len(kinds), rounds, seed)
     # Shape: (kinds, keys)
     matrix = np.array(kinds, float).reshape(len(kinds), len(keys))
-    as_large = 0
-    for swapped in swaps:
+    generator, sizes = np.random.default_rng(seed), [moves[kind] for kind in kinds]
+    as_large, step = 0, max(1, _BATCH_CELLS // max(1, len(kinds)))
+    for start in range(0, rounds, step):
+        numbers = np.arange(start, min(start + step, rounds))
+        # How many units of each kind are swapped. Shape: (rounds of this batch, kinds)
+        if exact:  # Each kind is one unit, and the bits of a round's number say which are swapped.
+            swapped = (numbers[:, None] >> np.arange(len(kinds))) & 1
+        else:
+            swapped = generator.binomial(sizes, 0.5, size=(len(numbers), len(kinds)))
         moved = dict(zip(keys, (swapped @ matrix).T, strict=True))
         new_a = headline(metric, {key: total_a[key] + moved[key] for key in keys})
         new_b = headline(metric, {key: total_b[key] - moved[key] for key in keys})
         as_large += int(np.sum(abs(new_a - new_b) >= abs(score_a - score_b) - _TOLERANCE))
     p_value = as_large / rounds if exact else (1 + as_large) / (1 + rounds)
     return Comparison(score_a, score_b, score_a - score_b, p_value, rounds, exact)
-
-
-def _swaps(sizes: list[int] | None, kinds: int, rounds: int, seed: int) -> Iterator[np.ndarray]:
-    """How many units of each kind are swapped, in batches of shape (rounds, kinds).
-
-    Without `sizes`, each kind is one unit, and the bits of a round's number say which are swapped.
-    """
-    generator = np.random.default_rng(seed)
-    step = max(1, _BATCH_CELLS // max(1, kinds))
-    for start in range(0, rounds, step):
-        numbers = np.arange(start, min(start + step, rounds))
-        if sizes is None:
-            yield (numbers[:, None] >> np.arange(kinds)) & 1
-        else:
-            yield generator.binomial(sizes, 0.5, size=(len(numbers), kinds))
 
 
 def count_by_mention(

@@ -4,14 +4,14 @@ Marks may cross, have gaps and outrun a sentence, so they are cut into properly 
 """
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from bridging_plugin.core.document import BridgingLink, Document
+from bridging_plugin.core.document import BridgingLink, Document, Extent
 from bridging_plugin.scoring import ScoreSettings, list_cases
-from bridging_plugin.scoring.matching import Extent
 from bridging_plugin.text.sentences import BLANK_LINE
 
 # An arrow is a bridging link, a gold one that was not found, or part of a split antecedent.
@@ -24,9 +24,6 @@ OUTCOMES = {
     "spurious": ("+", "spurious", "The predicted anaphor is none in the gold annotation."),
     "missed": ("−", "missed", "A gold anaphor got no link."),
 }
-
-# Start, negated end and mark number, so that the outer of two spans sorts first.
-Waiting = tuple[int, int, int]
 
 
 @dataclass(slots=True)
@@ -176,45 +173,27 @@ class Sentence(NamedTuple):
 
 def sentences(scene: Scene) -> Iterator[Sentence]:
     document, marks = scene.document, {mark.number: mark for mark in scene.marks.values()}
-    starts, sentence_of = document.sentence_starts, document.sentence_of_token
-    waiting: defaultdict[int, list[Waiting]] = defaultdict(list)
-    for mark in marks.values():
-        for start, end in mark.extent:
-            waiting[sentence_of[start]].append((start, -end, mark.number))
-    for index, words in enumerate(document.sentences):
-        if words:
-            start, end = starts[index : index + 2]
-            content, rest = _nest(document, start, end, sorted(waiting.pop(index, [])), marks)
-            if rest:
-                waiting[sentence_of[end]] += rest
-            yield Sentence(index + 1, bool(BLANK_LINE.search(_gap(document, start))), content)
-
-
-def _nest(
-    document: Document, start: int, end: int, waiting: list[Waiting], marks: dict[int, Mark]
-) -> tuple[list[str | Piece | None], list[Waiting]]:
-    """The content of a sentence, and what is left of its spans for the next."""
-    content: list[str | Piece | None] = []
-    stack: list[Piece] = []
-    for token in range(start, end):
-        if token > start and _gap(document, token):
-            content.append(" ")
-        while waiting and waiting[0][0] == token:
-            _, negated_end, number = heapq.heappop(waiting)
-            limit = stack[-1].end if stack else end
-            if -negated_end > limit:
-                heapq.heappush(waiting, (limit, negated_end, number))
-            stack.append(Piece(marks[number], token, min(-negated_end, limit)))
-            content.append(stack[-1])
-        content.append(document.tokens[token])
-        while stack and stack[-1].end == token + 1:
-            inner = stack.pop()
-            content.append(None)
-            if stack:
-                stack[-1].level = max(stack[-1].level, inner.level + 1)
-    return content, waiting
-
-
-def _gap(document: Document, token: int) -> str:
-    """The text between a token and the one before it."""
-    return document.gap(token) if token else ""
+    # A heap of the spans yet to open. Ends are negated, so that the outer of two comes first.
+    waiting = sorted((start, -end, n) for n, mark in marks.items() for start, end in mark.extent)
+    for sentence, (start, end) in enumerate(pairwise(document.sentence_starts), 1):
+        content: list[str | Piece | None] = []
+        stack: list[Piece] = []
+        for token in range(start, end):
+            if token > start and document.gap(token):
+                content.append(" ")
+            while waiting and waiting[0][0] == token:
+                _, negated_end, number = heapq.heappop(waiting)
+                limit = stack[-1].end if stack else end
+                if -negated_end > limit:
+                    heapq.heappush(waiting, (limit, negated_end, number))
+                stack.append(Piece(marks[number], token, min(-negated_end, limit)))
+                content.append(stack[-1])
+            content.append(document.tokens[token])
+            while stack and stack[-1].end == token + 1:
+                inner = stack.pop()
+                content.append(None)
+                if stack:
+                    stack[-1].level = max(stack[-1].level, inner.level + 1)
+        if content:
+            opens_paragraph = bool(start and BLANK_LINE.search(document.gap(start)))
+            yield Sentence(sentence, opens_paragraph, content)

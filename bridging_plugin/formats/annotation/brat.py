@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -10,7 +11,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import filling, text_output
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats import jsonl
-from bridging_plugin.formats.annotation.rebuilding import components, rebuild
+from bridging_plugin.formats.annotation.rebuilding import rebuild
 from bridging_plugin.formats.annotation.standoff import (
     COREFERENCE,
     LINK,
@@ -30,6 +31,7 @@ from bridging_plugin.formats.annotation.standoff import (
     to_standoff,
 )
 from bridging_plugin.formats.dropped import Losses
+from bridging_plugin.formats.entities import components
 from bridging_plugin.formats.folders import companions
 from bridging_plugin.formats.source import Record, Source, is_text, open_source, parse_records
 from bridging_plugin.text.tokenizer import check_length
@@ -53,33 +55,36 @@ UNSAFE = r"[^A-Za-z0-9_-]|\A-"
 # What brat takes for the end of a line, which a fragment cannot cross.
 IN_LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 LONGEST_NAME = 100
+ENDS = "Arg1:<ENTITY>, Arg2:<ENTITY>"
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
-    return parse_records(records(source), parse, source.on_error)
-
-
-def records(source: Source) -> Iterator[Record]:
-    """The whole `.ann`. The preamble has the encoding, which holds for the text too."""
     if Path(source.name).suffix != ".ann":
         cause = "brat is read from a folder, or from a .ann file with its .txt beside it"
         raise InputError(cause, source.name)
-    yield source.record(1, [line for _, line in source.numbered_lines()], (source.encoding,))
+    record = source.record(1, [line for _, line in source.numbered_lines()])
+    return parse_records([record], partial(parse, encoding=source.encoding), source.on_error)
 
 
-def parse(record: Record) -> Document:
+def parse(record: Record, encoding: str) -> Document:
+    """`record` is the whole `.ann`, whose `encoding` holds for the text too."""
     text_file, record_file = companions(Path(record.file))
     remarks = Remarks()
     annotation = _Annotation(record, remarks)
     marked = annotation.marked
-    marked.sent = _sent(record_file)
-    marked.text = annotation.fitting(_text(text_file, record), text_file.name)
+    if record_file.is_file():
+        with open_source(record_file) as source:
+            marked.sent = next(jsonl.read(source, record_file.stem), None)
+    if not text_file.is_file():
+        raise InputError(f"its text, {text_file.name}, is not beside it", record.file)
+    with open_source(text_file, encoding) as source:
+        text = "".join(source)
+    check_length(text, record.default_id)
+    marked.text = annotation.fitting(text, text_file.name)
     is_checked = _is_worked_on(marked)
     document = rebuild(marked, remarks, is_checked=is_checked)
-    if (
-        any(k.score is not None and not k.accepted for k in document.bridging or ())
-        and not is_checked
-    ):
+    is_predicted = any(k.score is not None and not k.accepted for k in document.bridging or ())
+    if is_predicted and not is_checked:
         what = "the links of a document that nobody changed stay predictions"
         remarks.explain(f"{what}; to confirm them, change a note on an arrow", record.file)
     remarks.report()
@@ -105,22 +110,6 @@ def _is_worked_on(marked: Standoff) -> bool:
     return content(marked) != content(to_standoff(sent, UNSAFE, None))
 
 
-def _text(path: Path, record: Record) -> str:
-    if not path.is_file():
-        raise InputError(f"its text, {path.name}, is not beside it", record.file)
-    with open_source(path, record.preamble[0]) as source:
-        found = "".join(source)
-    check_length(found, record.default_id)
-    return found
-
-
-def _sent(path: Path) -> Document | None:
-    if not path.is_file():
-        return None
-    with open_source(path) as source:
-        return next(jsonl.read(source, path.stem), None)
-
-
 class _Annotation:
     """The lines of a `.ann`, which may refer to lines further down."""
 
@@ -137,13 +126,11 @@ class _Annotation:
             ("*", self._equivalence),
             ("AM", self._attribute),
             ("#", self._note),
+            ("N", lambda _, __, place: remarks.add("normalizations are passed over", place)),
         ]:
             for id, fields, place in lines:
                 if id[0] in kinds:
                     read(id, fields, place)
-        for id, _, place in lines:
-            if id[0] == "N":
-                remarks.add("normalizations are passed over", place)
 
     def fitting(self, found: str, name: str) -> str:
         """The text as it was when the offsets were counted, which the quoted words show.
@@ -197,9 +184,8 @@ class _Annotation:
 
     def _relation(self, id: str, fields: tuple[str, ...], place: str) -> None:
         label, first_role, first, second_role, second = fields
-        if first_role.lower() in ("arg2", "antecedent") or second_role.lower().startswith(
-            "anaphor"
-        ):
+        roles = first_role.lower(), second_role.lower()
+        if roles[0] in ("arg2", "antecedent") or roles[1].startswith("anaphor"):
             first, second = second, first
         ends = self._region_id(first, place), self._region_id(second, place)
         self._name(id, arrow := Arrow(*ends, label, place=place), place)
@@ -300,12 +286,13 @@ def _fill(draft: Path, documents: Iterable[Document], known_as: Path) -> None:
             jsonl.write([document], sent)
     spans = [*offered(statuses, STATUSES), MENTION, SPAN]
     links = [*offered(types, TYPES), LINK, SPLIT, COREFERENCE]
-    with create(draft / "annotation.conf") as stream:
-        stream.writelines(f"{line}\n" for line in _annotation_conf(spans, links))
-    with create(draft / "visual.conf") as stream:
-        stream.write("[labels]\n\n[drawing]\n")
-        stream.writelines(f"{n}\tbgColor:{colour}\n" for n, colour in colours(spans).items())
-        stream.write(f"{COREFERENCE}\tcolor:#999999, dashArray:3-3\n")
+    with create(draft / "annotation.conf") as labels, create(draft / "visual.conf") as drawing:
+        labels.write("\n".join(["[entities]", *spans, "", "[relations]", ""]))
+        labels.writelines(f"{label}\t{ENDS}\n" for label in links)
+        labels.write(f"<OVERLAP>\t{ENDS}, <OVL-TYPE>:<ANY>\n\n[events]\n\n[attributes]\n")
+        drawing.write("[labels]\n\n[drawing]\n")
+        drawing.writelines(f"{n}\tbgColor:{colour}\n" for n, colour in colours(spans).items())
+        drawing.write(f"{COREFERENCE}\tcolor:#999999, dashArray:3-3\n")
 
 
 def _file_name(id: str, used: Counter[str]) -> str:
@@ -328,11 +315,3 @@ def _lines(marked: Standoff) -> Iterator[str]:
         yield f"R{number}\t{arrow.label} Arg1:{arrow.source} Arg2:{arrow.target}\n"
         if arrow.score is not None:
             yield f"#{number}\tAnnotatorNotes R{number}\tscore {arrow.score:.2f}\n"
-
-
-def _annotation_conf(spans: list[str], links: list[str]) -> Iterator[str]:
-    ends = "Arg1:<ENTITY>, Arg2:<ENTITY>"
-    yield from ["[entities]", *spans, "", "[relations]"]
-    yield from (f"{label}\t{ends}" for label in links)
-    yield f"<OVERLAP>\t{ends}, <OVL-TYPE>:<ANY>"
-    yield from ["", "[events]", "", "[attributes]"]

@@ -35,7 +35,7 @@ from bridging_plugin.formats.annotation.standoff import (
 )
 from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.jsonl import dumps, from_json, to_json
-from bridging_plugin.formats.source import Source, report
+from bridging_plugin.formats.source import Source, errors_at
 
 RECORD_KEY = "bridging_record"
 ID_KEY = "document_id"
@@ -90,41 +90,32 @@ class Task(_Part):
     predictions: list[Annotation | int] | None = None
 
 
-def task_of(value: object, place: str) -> Task:
+def task_of(value: object) -> Task:
     if isinstance(value, dict) and "annotation_id" in value and "data" not in value:
-        raise InputError("this is JSON-MIN, which has no relations; export as JSON", place)
+        raise InputError("this is JSON-MIN, which has no relations; export as JSON")
     try:
         return Task.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
     name = ".".join(map(str, first["loc"])) or "the task"
     cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
-    raise InputError(f"this is no Label Studio task: {name}: {cause}", place)
+    raise InputError(f"this is no Label Studio task: {name}: {cause}")
 
 
 def read(source: Source, name: str) -> Iterator[Document]:
     """`source.column` is the key of the text in a task's `data`."""
-    remarks = Remarks()
-    for number, value in enumerate(_values(source), 1):
-        place = f"{source.name}, task {number}"
-        default_id = source.record(1, []).default_id
-        try:
-            document = _document(task_of(value, place), source.column, default_id, place, remarks)
-        except InputError as error:
-            report(error, source.on_error)
-        else:
-            if document is not None:
-                yield document
-    remarks.report()
-
-
-def _values(source: Source) -> list[Any]:
-    content = "".join(source)
+    content, remarks = "".join(source), Remarks()
     try:
-        value = pydantic_core.from_json(content) if content.strip() else []
+        values = pydantic_core.from_json(content) if content.strip() else []
     except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
-    return value if isinstance(value, list) else [value]
+    for number, value in enumerate(values if isinstance(values, list) else [values], 1):
+        place = f"{source.name}, task {number}"
+        default_id = source.record(1, []).default_id
+        with errors_at(place, source.on_error):
+            if document := _document(task_of(value), source.column, default_id, place, remarks):
+                yield document
+    remarks.report()
 
 
 def _document(
@@ -136,15 +127,15 @@ def _document(
         return None
     if any("startOffset" in result.value for own in chosen for result in own.result or ()):
         cause = "its regions are in Paragraphs or HyperText, and only those of a Text tag are read"
-        raise InputError(cause, place)
+        raise InputError(cause)
     data = dict(task.data)
-    sent = _sent(data.pop(RECORD_KEY, None), place)
+    sent = _sent(data.pop(RECORD_KEY, None))
     given_id = data.pop(ID_KEY, None) or data.pop("id", None) or task.id or default_id
-    key = _text_key(data, column, place)
+    key = _text_key(data, column)
     text = data.pop(key)
     if sent is None and ADDRESS.fullmatch(text.strip()):
         cause = f"{key!r} is the address of a file, {text[:80]!r}; put the file's text in its place"
-        raise InputError(cause, place)
+        raise InputError(cause)
 
     def rebuilt(annotation: Annotation, remarks: Remarks) -> Document:
         marked = Standoff(str(given_id), text, sent=sent, place=place)
@@ -157,7 +148,7 @@ def _document(
     document = rebuilt(chosen[0], remarks)
     if any(_content(rebuilt(other, Remarks())) != _content(document) for other in chosen[1:]):
         cause = f"its {len(chosen)} annotations disagree; star just one as the ground truth"
-        raise InputError(f"{cause}, or delete the others", place)
+        raise InputError(f"{cause}, or delete the others")
     return replace(document, extra={**document.extra, "label-studio": data}) if data else document
 
 
@@ -193,19 +184,19 @@ def _content(document: Document) -> tuple[object, ...]:
     )
 
 
-def _sent(record: Any, place: str) -> Document | None:
+def _sent(record: Any) -> Document | None:
     try:
         return None if record is None else from_json(record, "text")
     except InputError as error:
-        raise InputError(f"{RECORD_KEY} is damaged: {error.cause}", place) from None
+        raise InputError(f"{RECORD_KEY} is damaged: {error.cause}") from None
 
 
-def _text_key(data: dict[str, Any], column: str | None, place: str) -> str:
+def _text_key(data: dict[str, Any], column: str | None) -> str:
     texts = [key for key, value in data.items() if isinstance(value, str)]
     if (key := column or (texts[0] if len(texts) == 1 else "text")) not in texts:
         keys = ", ".join(map(repr, texts))
         remedy = f"; name one of {keys} with --from label-studio --column" if texts else ""
-        raise InputError(f"the task's data has no text under {key!r}{remedy}", place)
+        raise InputError(f"the task's data has no text under {key!r}{remedy}")
     return key
 
 
@@ -216,7 +207,7 @@ def _read_results(results: list[Result], key: str, marked: Standoff, remarks: Re
     texts = {result.to_name for result in results if result.to_name and "start" in result.value}
     if len(texts) > 1 and key not in texts:
         cause = f"its regions lie in several texts, {sorted(texts)}, and none is called {key!r}"
-        raise InputError(cause, marked.place)
+        raise InputError(cause)
     for number, result in enumerate(results):
         start, end = result.value.get("start"), result.value.get("end")
         if len(texts) > 1 and result.to_name in texts - {key}:
@@ -295,7 +286,7 @@ def _where_quoted(marked: Standoff, quotes: dict[str, str]) -> list[Region]:
     cause = (
         f"the region {first.id!r} quotes {quotes[first.id][:80]!r}, but the text has {found[:80]!r}"
     )
-    raise InputError(f"{cause} there; was it changed after it was annotated?", marked.place)
+    raise InputError(f"{cause} there; was it changed after it was annotated?")
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:

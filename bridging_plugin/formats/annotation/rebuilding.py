@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, pairwise
-from typing import TypeVar
+from itertools import count
 
 from bridging_plugin.core.document import (
     PERSON,
     BridgingLink,
     Context,
     Document,
+    Extent,
     Mention,
     SplitAntecedent,
 )
@@ -26,7 +26,6 @@ from bridging_plugin.formats.annotation.standoff import (
     SPLIT,
     TYPES,
     Arrow,
-    Extent,
     Region,
     Remarks,
     Shown,
@@ -36,6 +35,8 @@ from bridging_plugin.formats.annotation.standoff import (
     types_of,
     value_of,
 )
+from bridging_plugin.formats.entities import components
+from bridging_plugin.formats.source import errors_at
 from bridging_plugin.text.tokenizer import tokenize
 
 _MEANINGS = {
@@ -44,8 +45,6 @@ _MEANINGS = {
     PART: "the joint of a discontinuous mention",
     LINK: "a bridging link without a type",
 }
-
-Node = TypeVar("Node", bound=Hashable)
 
 STATUS_KEY = re.compile(r"(?:inf\w*?[ _-]?)?stat(?:us)?", re.IGNORECASE)
 
@@ -89,8 +88,7 @@ class Regions:
             self.mentions[extent] = self._mention(extent, region)
 
     def _mention(self, extent: Extent, region: Region) -> Mention:
-        parts = extent if len(extent) > 1 else None
-        old = self.before.mentions.get(extent) or Mention(extent[0][0], extent[-1][1], parts=parts)
+        old = self.before.mentions.get(extent) or Mention.over(extent)
         attributes, status = dict(region.attributes), None
         for key, value in region.attributes.items():
             if isinstance(value, str) and STATUS_KEY.fullmatch(key):
@@ -104,13 +102,8 @@ class Regions:
                 attributes["entity_type"] = label
         return replace(old, status=status, attributes={**old.attributes, **attributes})
 
-    def assign_entities(self, chains: Iterable[Sequence[str]]) -> set[Mention]:
+    def assign_entities(self, pairs: list[tuple[Extent, Extent]]) -> set[Mention]:
         """Entities keep their labels if they can. Returns the regrouped mentions."""
-        pairs = [
-            pair
-            for chain in chains
-            for pair in pairwise(self.placed[id][0] for id in chain if self.mention(id))
-        ]
         words, extent_of = self._words, self.before.extent_of
         old = {frozenset(extent_of[m] for m in c if m in extent_of) for c in words.clusters}
         taken = {mention.entity for mention in words.mentions or ()}
@@ -135,12 +128,12 @@ class Regions:
 def rebuild(marked: Standoff, remarks: Remarks, *, is_checked: bool) -> Document:
     """`is_checked`: a person has been through it, so its arrows are confirmed and complete."""
     _check(marked)
-    marked = _in_our_labels(marked, remarks)
+    _standardize_labels(marked, remarks)
     words = _words(marked, remarks)
     if words.mentions is None and not marked.regions and not is_checked:
         return replace(words, place=marked.place)
     regions = Regions(marked, words, remarks)
-    chains, splits, arrows = list[list[str]](), list[Arrow](), list[Arrow]()
+    coreferent, arrows, parts = [], [], defaultdict(list)
     for arrow in marked.arrows:
         if arrow.label == PART:
             continue
@@ -151,10 +144,13 @@ def rebuild(marked: Standoff, remarks: Remarks, *, is_checked: bool) -> Document
         elif source is target and arrow.label != SPLIT:
             remarks.add("relations from a mention to itself are left out", arrow.place)
         elif arrow.label == COREFERENCE:
-            chains.append([arrow.source, arrow.target])
-        else:
-            (arrows if is_link else splits).append(arrow)
-    regrouped = regions.assign_entities(chains)
+            coreferent.append((regions.placed[arrow.source][0], regions.placed[arrow.target][0]))
+        elif is_link:
+            arrows.append(arrow)
+        elif target:
+            parts[source].append(target)
+    splits = [SplitAntecedent(*split) for split in parts.items()]
+    regrouped = regions.assign_entities(coreferent)
     links = list(_links(arrows, regions, regrouped, remarks))
     for link in links:
         if is_checked and link.context_entity is None:  # No tool shows a link into the context.
@@ -165,7 +161,7 @@ def rebuild(marked: Standoff, remarks: Remarks, *, is_checked: bool) -> Document
         words,
         mentions=list(regions.mentions.values()),
         bridging=links if has_links else None,
-        split_antecedents=_splits(splits, regions) or (words.split_antecedents and []),
+        split_antecedents=splits or (words.split_antecedents and []),
         place=marked.place,
     )
     for _ in range(follow_changes(words, document)):
@@ -186,21 +182,15 @@ def _check(marked: Standoff) -> None:
                 raise InputError(f"the region {region.id!r} {cause}", region.place)
 
 
-def _in_our_labels(marked: Standoff, remarks: Remarks) -> Standoff:
+def _standardize_labels(marked: Standoff, remarks: Remarks) -> None:
     for arrow in marked.arrows:
         if marked.sent is None and arrow.label not in (*_MEANINGS, *TYPES):
             meaning = _MEANINGS.get(standard(arrow.label), "a type of bridging link")
             remarks.explain(f"the relation {arrow.label!r} is taken for {meaning}", arrow.place)
-    return replace(
-        marked,
-        regions=[
-            replace(region, label=label)
-            if (label := standard(region.label)) in (MENTION, SPAN)
-            else region
-            for region in marked.regions
-        ],
-        arrows=[replace(arrow, label=standard(arrow.label)) for arrow in marked.arrows],
-    )
+        arrow.label = standard(arrow.label)
+    for region in marked.regions:
+        if (label := standard(region.label)) in (MENTION, SPAN):
+            region.label = label
 
 
 def _words(marked: Standoff, remarks: Remarks) -> Document:
@@ -211,10 +201,8 @@ def _words(marked: Standoff, remarks: Remarks) -> Document:
         what = "texts that were edited are tokenized anew, and keep only the annotation in the tool"
         remarks.add(what, marked.place)
     edges = [edge for region in marked.regions for span in region.fragments for edge in span]
-    try:
+    with errors_at(marked.place):
         words = tokenize(marked.text, sent.id if sent else marked.id, boundaries=edges)
-    except InputError as error:
-        raise InputError(error.cause, marked.place) from None
     if sent is None:
         return words
     return replace(words, extra=sent.extra, context=sent.context and Context(sent.context.text))
@@ -264,30 +252,3 @@ def _is_still_anaphor(extent: Extent, regions: Regions) -> bool:
         return False
     is_unchanged = mention.status == regions.before.mentions[extent].status
     return is_unchanged or claims_link(mention.status)
-
-
-def _splits(arrows: list[Arrow], regions: Regions) -> list[SplitAntecedent]:
-    splits: dict[Extent, SplitAntecedent] = {}
-    for arrow in arrows:
-        source, target = (regions.placed[id][0] for id in (arrow.source, arrow.target))
-        split = splits.setdefault(source, SplitAntecedent(regions.mentions[source], []))
-        split.antecedents.append(regions.mentions[target])
-    return list(splits.values())
-
-
-def components(nodes: Iterable[Node], pairs: Iterable[tuple[Node, Node]]) -> Iterator[list[Node]]:
-    """The groups that `pairs` connect, in the order of their first nodes."""
-    neighbours = defaultdict(list)
-    for first, second in pairs:
-        neighbours[first].append(second)
-        neighbours[second].append(first)
-    seen = set()
-    for node in nodes:
-        if node not in seen:
-            seen.add(node)
-            group = [node]
-            for member in group:
-                found = [other for other in dict.fromkeys(neighbours[member]) if other not in seen]
-                seen.update(found)
-                group += found
-            yield group

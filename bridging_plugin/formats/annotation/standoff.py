@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from itertools import cycle, pairwise
 from typing import Any
 
-from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import BridgingLink, Document, Extent, Mention, Span
 from bridging_plugin.errors import warn
 from bridging_plugin.formats.dropped import Losses
-from bridging_plugin.formats.entities import joined_parts
+from bridging_plugin.formats.entities import joined
 
 MENTION = "mention"
 """A mention without a status."""
@@ -53,8 +53,6 @@ COLOURS = {"bridging": "#ff9d3b", "comparative": "#e377c2", "old": "#9ecae1", "n
 OTHER_COLOURS = ("#c5b0d5", "#dbdb8d", "#9edae5", "#c49c94", "#98df8a", "#f7b6d2")
 
 ESCAPE = re.compile(r"_x(10[0-9A-F]{4}|[0-9A-F]{0,5})_")
-
-Extent = tuple[Span, ...]
 
 
 def standard(label: str) -> str:
@@ -148,21 +146,16 @@ class Grid:
     """The tokens that can be selected, which are those with more than white space."""
 
     def __init__(self, document: Document) -> None:
-        self._tokens, self._starts, self._ends = list[int](), list[int](), list[int]()
-        for index, (token, (start, end)) in enumerate(
-            zip(document.tokens, document.offsets, strict=True)
-        ):
-            if token.strip():
-                self._tokens.append(index)
-                self._starts.append(end - len(token.lstrip()))
-                self._ends.append(start + len(token.rstrip()))
+        words, offsets = document.tokens, document.offsets
+        self._tokens = [token for token, word in enumerate(words) if word.strip()]
+        self._starts = [offsets[token][1] - len(words[token].lstrip()) for token in self._tokens]
+        self._ends = [offsets[token][0] + len(words[token].rstrip()) for token in self._tokens]
 
     def extent(self, fragments: Iterable[Span]) -> Extent:
         """The tokens that the characters touch. Fragments with no token between them are joined."""
         found = (self._touched(*fragment) for fragment in fragments if fragment[0] < fragment[1])
-        runs = sorted((first, last) for first, last in found if first < last)
-        joined = joined_parts(runs) or (runs and [(runs[0][0], max(last for _, last in runs))])
-        return tuple((self._tokens[first], self._tokens[last - 1] + 1) for first, last in joined)
+        runs = joined((first, last) for first, last in found if first < last)
+        return tuple((self._tokens[first], self._tokens[last - 1] + 1) for first, last in runs)
 
     def cuts_a_token(self, start: int, end: int) -> bool:
         first, last = self._touched(start, end)

@@ -90,19 +90,17 @@ class Sentence(NamedTuple):
 class Sheet:
     """One document's rows, each with `width` cells, of which the first ten are the usual ones.
 
-    `cut` turns a sentence's lines into rows. A line that it cannot cut keeps another length.
+    `cut` turns a line into a row. A line that it cannot cut keeps another length.
     """
 
-    def __init__(
-        self, record: Record, cut: Callable[[list[str]], list[list[str]]], width: int
-    ) -> None:
+    def __init__(self, record: Record, cut: Callable[[str], list[str]], width: int) -> None:
         self.record = record
         self.sentences: list[Sentence] = []
         lines, comments, start = record.lines, list[str](), 0
         breaks = [i for i, line in enumerate(lines) if not line or line[0] == "#" or line.isspace()]
         for index in [*breaks, len(lines)]:
             if start < index:
-                self._add(comments, start, cut(lines[start:index]), width)
+                self._add(comments, start, list(map(cut, lines[start:index])), width)
                 comments = []
             if index < len(lines) and lines[index][:1] == "#":
                 comments.append(lines[index])
@@ -131,6 +129,10 @@ class Sheet:
         self.sentences.append(
             Sentence(comments, comment_values(comments), line, rows, words, columns)
         )
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each with its index in the record's lines."""
+        return chain.from_iterable(enumerate(own.rows, own.first_line) for own in self.sentences)
 
     def document(
         self,
@@ -344,8 +346,5 @@ def _spacing(document: Document, token: int) -> str:
 
 
 def _named_spaces(gap: str) -> str:
-    return "".join(SPACE_NAMES.get(space) or _code(ord(space)) for space in gap)
-
-
-def _code(point: int) -> str:
-    return f"\\u{point:04X}" if point <= 0xFFFF else f"\\U{point:08X}"
+    codes = (f"\\u{ord(c):04X}" if c <= "\uffff" else f"\\U{ord(c):08X}" for c in gap)
+    return "".join(map(SPACE_NAMES.get, gap, codes))

@@ -26,12 +26,7 @@ from urllib.parse import unquote
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span, SplitAntecedent
 from bridging_plugin.core.statuses import linked_status
 from bridging_plugin.formats.columns import Brackets, unescape
-from bridging_plugin.formats.entities import (
-    distinct,
-    entity_of,
-    joined_parts,
-    warn_of_zeros,
-)
+from bridging_plugin.formats.entities import distinct, entity_of, joined, warn_of_zeros
 from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.ud import (
     DEPS,
@@ -40,7 +35,6 @@ from bridging_plugin.formats.ud import (
     MISC,
     NO_SPEAKER,
     UPOS,
-    Sentence,
     Sheet,
     read_link,
     split_documents,
@@ -95,7 +89,7 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def parse(record: Record) -> Document:
-    sheet = Sheet(record, _rows, 10)
+    sheet = Sheet(record, lambda line: line.rstrip().split("\t"), 10)
     clear_placeholders(sheet)
     reader = _EntityReader(sheet)
     mentions, links, splits = reader.read()
@@ -105,7 +99,9 @@ def parse(record: Record) -> Document:
     speakers = [unescape(own.values.get("speaker") or NO_SPEAKER) for own in sheet.sentences]
     document = sheet.document(speakers, mentions, links, splits, assumed)
     if not _is_plain(sheet) or _bends_the_rules(document, reader.from_pieces):
-        document.extra["conllu"] = list(map(_lines, sheet.sentences))
+        document.extra["conllu"] = [
+            "\n".join([*s.comments, *map("\t".join, s.rows)]) for s in sheet.sentences
+        ]
     return document
 
 
@@ -119,10 +115,6 @@ def _bends_the_rules(document: Document, from_pieces: set[Mention]) -> bool:
     )
 
 
-def _rows(lines: list[str]) -> list[list[str]]:
-    return [line.rstrip().split("\t") for line in lines]
-
-
 def _is_plain(sheet: Sheet) -> bool:
     """Whether the document's layers say all that the lines do."""
     return not any(map(sheet.is_filled, (UPOS, FEATS, DEPS))) and all(
@@ -131,10 +123,6 @@ def _is_plain(sheet: Sheet) -> bool:
         and all(OWN_MISC.fullmatch(row[MISC]) for row in sentence.rows if row[MISC] != "_")
         for sentence in sheet.sentences
     )
-
-
-def _lines(sentence: Sentence) -> str:
-    return "\n".join([*sentence.comments, *map("\t".join, sentence.rows)])
 
 
 class _Fields(NamedTuple):
@@ -209,15 +197,12 @@ class _EntityReader:
         """The mentions of which the brackets enclose only a piece."""
 
     def read(self) -> tuple[list[Mention], list[BridgingLink], list[SplitAntecedent]]:
-        words = 0
-        for sentence in self._sheet.sentences:
-            for line, row in enumerate(sentence.rows, sentence.first_line):
-                is_word, misc = row[ID].isdecimal(), row[MISC]
-                if is_word or "." in row[ID]:
-                    if misc != "_" and ("Entity=" in misc or "Bridge=" in misc or "Split" in misc):
-                        row[MISC] = self._read_misc(misc, line)
-                    words += is_word
-                    self._words_before.append(words)
+        for line, row in self._sheet.rows():
+            is_word, misc = row[ID].isdecimal(), row[MISC]
+            if is_word or "." in row[ID]:
+                if misc != "_" and ("Entity=" in misc or "Bridge=" in misc or "Split" in misc):
+                    row[MISC] = self._read_misc(misc, line)
+                self._words_before.append(self._words_before[-1] + is_word)
         self._brackets.finish()
         for marked in self._marked:
             marked.mention = self._mention(marked)
@@ -290,34 +275,23 @@ class _EntityReader:
             cause = f"a mention of entity {marked.label} has {len(marked.nodes)} of its parts"
             raise self._record.error(f"{cause}, not {marked.pieces}", marked.line)
         before, fields = self._words_before, marked.fields
-        start, end, parts = before[marked.nodes[0][0]], before[marked.nodes[0][1]], None
-        if marked.pieces > 1:
-            pieces = sorted(
-                (before[a], before[b]) for a, b in marked.nodes if before[a] < before[b]
-            )
-            if pieces:
-                start, end, parts = pieces[0][0], max(b for _, b in pieces), joined_parts(pieces)
-        if start == end:
+        extent = joined((before[a], before[b]) for a, b in marked.nodes if before[a] < before[b])
+        if not extent:
             return None
         if fields.extent:
-            edges = [start - fields.extent[0] + edge for edge in fields.extent[1:]]
-            pieces = list(zip(edges[::2], edges[1::2], strict=True))
-            start, end, parts = pieces[0][0], pieces[-1][1], joined_parts(pieces)
-        head = None
+            edges = [extent[0][0] - fields.extent[0] + edge for edge in fields.extent[1:]]
+            extent = joined(zip(edges[::2], edges[1::2], strict=True))
+        mention = Mention.over(extent, status=fields.status, referring=fields.referring)
+        mention.entity, mention.attributes = entity_of(marked.label), fields.attributes.copy()
+        mention.head_guessed = fields.head_from == "guess"
         if fields.head is not None and fields.head_from != "none":
-            head = self._word(marked, fields.head)
-        attributes, minimal = fields.attributes.copy(), None
+            mention.head = self._word(marked, fields.head)
         if fields.minspan:
             words = [w for n in fields.minspan if (w := self._word(marked, n)) is not None]
-            minimal = (min(words), max(words) + 1) if words else None
+            mention.minimal = (min(words), max(words) + 1) if words else None
             # `minimal` encloses the words listed, so a list with gaps stays an attribute too.
-            if minimal is None or minimal[1] - minimal[0] == len(words):
-                del attributes["minspan"]
-        entity = entity_of(marked.label)
-        mention = Mention(
-            start, end, entity, fields.status, head, minimal, parts, fields.referring, attributes
-        )
-        mention.head_guessed = fields.head_from == "guess"
+            if not words or max(words) + 1 - min(words) == len(words):
+                del mention.attributes["minspan"]
         if fields.extent:
             self.from_pieces.add(mention)
         return mention

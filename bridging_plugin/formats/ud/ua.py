@@ -8,18 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, repeat, takewhile
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from bridging_plugin.core.document import BridgingLink, Document, Mention, Span, SplitAntecedent
 from bridging_plugin.formats.columns import unescape
-from bridging_plugin.formats.entities import (
-    distinct,
-    entity_of,
-    joined_parts,
-    warn_of_zeros,
-)
+from bridging_plugin.formats.entities import distinct, entity_of, joined, warn_of_zeros
 from bridging_plugin.formats.source import Record, Source, parse_records
 from bridging_plugin.formats.ud import (
     ID,
@@ -51,20 +46,15 @@ class _Markable:
     pieces: list[Span] = field(default_factory=list)
 
 
-class _Opening(NamedTuple):
-    key: str
-    token: int
-    line: int
-
-
 def read(source: Source, name: str) -> Iterator[Document]:
     return parse_records(split_documents(source), parse, source.on_error)
 
 
 def parse(record: Record) -> Document:
     names = _column_names(record)
-    columns = {name: index for index, name in enumerate(_reordered(names))}
-    sheet = Sheet(record, _Rows(names), len(columns))
+    order = [*UD_COLUMNS, *(name for name in names if name not in UD_COLUMNS)]
+    columns = {name: index for index, name in enumerate(order)}
+    sheet = Sheet(record, partial(_row, names, order), len(columns))
     words = [word for sentence in sheet.sentences for word in sentence.words]
     other_columns = {
         name: [[token, row[index]] for token, row in enumerate(words) if row[index] != "_"]
@@ -98,29 +88,15 @@ def _column_names(record: Record) -> list[str]:
     return names
 
 
-def _reordered(names: list[str]) -> list[str]:
-    return [*UD_COLUMNS, *(name for name in names if name not in UD_COLUMNS)]
-
-
-class _Rows:
-    """Cuts lines into the ten usual columns, followed by the file's others."""
-
-    def __init__(self, names: list[str]) -> None:
-        self._names = names
-        self._order = _reordered(names)
-
-    def __call__(self, lines: list[str]) -> list[list[str]]:
-        rows = [line.rstrip().split("\t") if "\t" in line else line.split() for line in lines]
-        for row in rows if self._names[-1] != "IDENTITY" else ():
-            if len(row) == len(self._names) - 1:  # The last cell may be blank.
-                row.append("_")
-        return rows if self._order == self._names else list(map(self._reorder, rows))
-
-    def _reorder(self, row: list[str]) -> list[str]:
-        if len(row) != len(self._names):  # Stay as many cells off as the line is.
-            return row + ["_"] * (len(self._order) - len(self._names))
-        cells = dict(zip(self._names, row, strict=True))
-        return [cells.get(name, "_") for name in self._order]
+def _row(names: list[str], order: list[str], line: str) -> list[str]:
+    """The cells of a file whose columns are `names`, put in `order`."""
+    row = line.rstrip().split("\t") if "\t" in line else line.split()
+    if len(row) == len(names) - 1 and names[-1] != "IDENTITY":  # The last cell may be blank.
+        row.append("_")
+    if order == names or len(row) != len(names):  # A bad row stays as many cells off as it is.
+        return row + ["_"] * (len(order) - len(names))
+    cells = dict(zip(names, row, strict=True))
+    return [cells.get(name, "_") for name in order]
 
 
 def _values(opening: str) -> dict[str, str]:
@@ -130,17 +106,21 @@ def _values(opening: str) -> dict[str, str]:
 def _markables(sheet: Sheet, column: int) -> dict[str, _Markable]:
     """By MarkableID. An id that reopens is discontinuous, and one without pieces has no word."""
     markables: dict[str, _Markable] = {}
-    opened: list[_Opening] = []
+    opened: list[tuple[str, int, int]] = []  # MarkableID, token and line.
     token = 0
     for sentence in sheet.sentences:
         shift = token - int(sentence.words[0][ID])
         for line, row in enumerate(sentence.rows, sentence.first_line):
             end = token + row[ID].isdecimal()
-            for opening, closing, stray in (
-                BRACKET.findall(row[column]) if row[column] != "_" else ()
-            ):
-                if closing:
-                    key, start, _ = _close(opened, closing[:-1], sheet.record, line)
+            brackets = BRACKET.findall(row[column]) if row[column] != "_" else ()
+            for opening, closing, stray in brackets:
+                if closing:  # `m1)` closes the markable of that name, and a bare `)` the latest.
+                    name = closing[:-1]
+                    fits = (n for n in reversed(range(len(opened))) if name in ("", opened[n][0]))
+                    if (index := next(fits, None)) is None:
+                        cause = f"{name or 'a markable'} is closed but was never opened"
+                        raise sheet.record.error(cause, line)
+                    key, start, _ = opened.pop(index)
                     markables[key].pieces += [(start, end)] * (start < end)
                 elif stray != "@":
                     values = _values(opening)
@@ -151,29 +131,18 @@ def _markables(sheet: Sheet, column: int) -> dict[str, _Markable]:
                     markable = markables.setdefault(key, _Markable(values, line, shift))
                     if markable.values["EntityID"] != values["EntityID"]:
                         raise sheet.record.error(f"{key} names two markables", line)
-                    opened.append(_Opening(key, token, line))
+                    opened.append((key, token, line))
             token = end
     if opened:
-        raise sheet.record.error("a markable is opened but never closed", opened[0].line)
+        raise sheet.record.error("a markable is opened but never closed", opened[0][2])
     return markables
-
-
-def _close(opened: list[_Opening], name: str, record: Record, line: int) -> _Opening:
-    """`m1)` closes the markable of that name, and a bare `)` the latest opening."""
-    for index in reversed(range(len(opened))):
-        if name in ("", opened[index].key):
-            return opened.pop(index)
-    raise record.error(f"{name or 'a markable'} is closed but was never opened", line)
 
 
 def _mention(markable: _Markable, keep_id: bool) -> Mention:
     """`keep_id` is for files whose other columns refer to markables."""
-    values, pieces = markable.values, markable.pieces
+    values = markable.values
     label, kind = values["EntityID"], values.get("SemType", "")
-    mention = Mention(*pieces[0], entity_of(label))
-    if len(pieces) > 1:
-        mention.start, mention.end = min(pieces)[0], max(end for _, end in pieces)
-        mention.parts = joined_parts(sorted(pieces))
+    mention = Mention.over(joined(markable.pieces), entity=entity_of(label))
     mention.referring = not label.endswith(NON_REFERRING)
     if "Status" in values:
         mention.status = unquote(values["Status"]) or None
@@ -205,7 +174,7 @@ def _links(
 ) -> list[BridgingLink]:
     """MentionAnchor is trusted over EntityAnchor, which is sometimes another entity's."""
     record, links = sheet.record, []
-    for line, row in chain.from_iterable(enumerate(s.rows, s.first_line) for s in sheet.sentences):
+    for line, row in sheet.rows():
         for opening in OPENING.findall(row[column]) if row[column] != "_" else ():
             values = _values(opening)
             if values.get("MarkableID") in zeros or values.get("MentionAnchor") in zeros:
