@@ -17,6 +17,7 @@ from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats.conll import refuse_skeleton
+from bridging_plugin.formats.source import errors_at
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import OnEncoder, has_bfloat16
@@ -254,13 +255,11 @@ def _prepare(
         raise _NoText(f"expected a str or a Document, not {type(text).__name__}", place)
     if not isinstance(context, str | None):
         raise _NoText(f"expected a str or None as context, not {type(context).__name__}", place)
-    try:
+    with errors_at(place):
         document = tokenize(text) if isinstance(text, str) else text
         if context is not None:
             document = replace(document, context=Context(context) if context.strip() else None)
         check(document, gold_mentions)
-    except InputError as error:
-        raise InputError(error.cause, error.place or place) from None
     return document.unannotated(keep_mentions=gold_mentions)
 
 

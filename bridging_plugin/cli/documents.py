@@ -17,7 +17,7 @@ from bridging_plugin.cli.files import (
     output_format,
     writer_options,
 )
-from bridging_plugin.core.arguments import at_least, score, write_report
+from bridging_plugin.core.arguments import add_number, add_threshold, write_report
 from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
@@ -42,14 +42,12 @@ COLUMNS = ("antecedent", "anaphor", "links", "documents", "types")
 
 def add_convert_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, required=True)
-    parser.add_argument(
-        "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
-    )
+    add_threshold(parser)
     add_output_arguments(parser, default_format=False)
     add_explicit_arguments(parser)
 
 
-def run_convert(arguments: argparse.Namespace) -> int:
+def run_convert(arguments: argparse.Namespace) -> None:
     inputs = Inputs(arguments)
     threshold = arguments.threshold
 
@@ -64,7 +62,6 @@ def run_convert(arguments: argparse.Namespace) -> int:
     with inputs.open_output(format, None if threshold is None else spoils) as stream:
         write_documents(map(kept, inputs), stream, format, **options)
     inputs.report()
-    return 0
 
 
 def add_stats_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,11 +69,10 @@ def add_stats_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def run_stats(arguments: argparse.Namespace) -> int:
+def run_stats(arguments: argparse.Namespace) -> None:
     inputs = Inputs(arguments)
     write_report(count(inputs), arguments.json, _listed)
     inputs.report()
-    return 0
 
 
 def count(documents: Iterable[Document]) -> dict[str, Any]:
@@ -123,15 +119,9 @@ def add_pairs_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TYPE",
         help="only links with a type that starts so, such as entity or set-member; can be repeated",
     )
-    parser.add_argument(
-        "--threshold", type=score, metavar="SCORE", help="leave out links with a lower score"
-    )
-    parser.add_argument(
-        "--min-links", type=at_least(1), default=1, metavar="N", help="leave out rarer pairs"
-    )
-    parser.add_argument(
-        "--examples", type=at_least(0), default=1, metavar="N", help="for each pair (default: 1)"
-    )
+    add_threshold(parser)
+    add_number(parser, "--min-links", 1, 1, "leave out rarer pairs")
+    add_number(parser, "--examples", 0, 1, "for each pair")
     parser.add_argument(
         "--to",
         dest="output_format",
@@ -141,19 +131,17 @@ def add_pairs_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_path(parser)
 
 
-def run_pairs(arguments: argparse.Namespace) -> int:
+def run_pairs(arguments: argparse.Namespace) -> None:
     inputs = Inputs(arguments)
     output = inputs.open_report()
     format = arguments.output_format or format_of_name(Path(arguments.output or ""), None)
     if format not in (None, "text", "csv"):
         raise BridgingError(f"pairs are written as text or csv, not {format}: choose with --to")
     with output as stream:
-        rows = [
-            row for row in _count_pairs(inputs, arguments) if row[2].links >= arguments.min_links
-        ]
+        pairs = _count_pairs(inputs, arguments)
+        rows = [row for row in pairs if row[2].links >= arguments.min_links]
         (_write_csv if format == "csv" else _write_table)(rows, arguments.examples, stream)
     inputs.report()
-    return 0
 
 
 def _count_pairs(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
@@ -175,9 +163,8 @@ def _count_pairs(inputs: Inputs, arguments: argparse.Namespace) -> Pairs:
         warn(f"{cause}, which count for nothing")
     for name in wanted:
         if not any(type.startswith(name) for type in types):
-            warn(
-                f"no link has the type {name!r}; the input has {', '.join(sorted(types)) or 'none'}"
-            )
+            found = ", ".join(sorted(types)) or "none"
+            warn(f"no link has the type {name!r}; the input has {found}")
     return pairs
 
 
@@ -208,7 +195,5 @@ def _write_table(rows: list[tuple[str, str, Pair]], examples: int, stream: TextI
         lines.append([shortened(antecedent), shortened(anaphor), *counts, type, first])
         lines += [[""] * 5 + [other] for other in others]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    aligners = (str.ljust, str.ljust, str.rjust, str.rjust, str.ljust, str.ljust)
-    for line in lines:
-        cells = (align(own, n) for align, own, n in zip(aligners, line, widths, strict=True))
-        stream.write("  ".join(cells).rstrip() + "\n")
+    for line in lines:  # The two counts are set to the right.
+        stream.write("  ".join(map("{:{}{}}".format, line, "<<>><<", widths)).rstrip() + "\n")

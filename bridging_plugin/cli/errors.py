@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bridging_plugin.cli.reports import Paired, add_scoring_arguments, percent, table
-from bridging_plugin.core.arguments import Report, at_least, write_report
+from bridging_plugin.core.arguments import Report, add_number, write_report
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.listing import printable
 from bridging_plugin.formats.registry import format_of_name
@@ -31,13 +31,7 @@ BREAKDOWNS = {
 
 def add_errors_arguments(parser: argparse.ArgumentParser) -> None:
     add_scoring_arguments(parser, "predicted")
-    parser.add_argument(
-        "--examples",
-        type=at_least(0),
-        default=3,
-        metavar="N",
-        help="examples of each kind of error (default: 3)",
-    )
+    add_number(parser, "--examples", 0, 3, "examples of each kind of error")
     parser.add_argument(
         "--to",
         dest="output_format",
@@ -47,7 +41,7 @@ def add_errors_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run_errors(arguments: argparse.Namespace) -> int:
+def run_errors(arguments: argparse.Namespace) -> None:
     format = arguments.output_format or format_of_name(Path(arguments.output or ""), BY_EXTENSION)
     if arguments.json and format is not None:
         raise BridgingError(f"the output is either JSON or {format}; leave out --json")
@@ -63,7 +57,6 @@ def run_errors(arguments: argparse.Namespace) -> int:
         else:
             analysis = analyze_errors(pairs, pairs.settings, examples=arguments.examples)
             write_report({"signature": pairs.settings.signature, **analysis}, arguments.json, _text)
-    return 0
 
 
 def _text(report: Report) -> Iterator[str]:

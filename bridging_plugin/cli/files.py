@@ -38,9 +38,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
         choices=READABLE,
         help="%(choices)s (default: by extension or header)",
     )
-    parser.add_argument(
-        "--ontonotes", metavar="DIR", type=Path, help="the OntoNotes folder with ISNotes' words"
-    )
+    add_ontonotes(parser)
     parser.add_argument(
         "--skip-bad", action="store_true", help="go on after a bad document, and report the count"
     )
@@ -62,6 +60,11 @@ def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None
         type=_encoding,
         help="of a table or any other file, such as cp1252 or utf-16 (default: UTF-8)",
     )
+
+
+def add_ontonotes(parser: argparse._ActionsContainer) -> None:
+    help = "the OntoNotes folder with ISNotes' words"
+    parser.add_argument("--ontonotes", metavar="DIR", type=Path, help=help)
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, default_format: bool) -> None:
@@ -94,7 +97,6 @@ class Inputs:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.skipped = 0
         self._arguments = arguments
-        self._skip_bad: bool = arguments.skip_bad
         self.destination = Destination(getattr(arguments, "output", None))
         self._reading = DocumentReader(
             arguments.inputs or ["-"] * (getattr(arguments, "text", None) is None),
@@ -103,7 +105,7 @@ class Inputs:
             column=arguments.column,
             delimiter=arguments.delimiter,
             encoding=arguments.encoding,
-            on_error=self.skip if self._skip_bad else None,
+            on_error=self.skip if arguments.skip_bad else None,
             is_output=self.destination.leaves_out,
         )
         self._read = 0
@@ -125,7 +127,7 @@ class Inputs:
     def may_pause(self) -> bool:
         """Whether another program writes an input, and may wait for answers before it goes on."""
         paths = (path for path, _ in self._reading.inputs)
-        return any(path.is_fifo() if path else _is_live(sys.stdin) for path in paths)
+        return any(p.is_fifo() if p else sys.stdin and not sys.stdin.seekable() for p in paths)
 
     def __iter__(self) -> Iterator[Document]:
         for document in self._reading:
@@ -138,7 +140,7 @@ class Inputs:
 
     def skip(self, error: InputError) -> None:
         """With --skip-bad, warn and count; without it, raise."""
-        if not self._skip_bad:
+        if not self._arguments.skip_bad:
             raise error
         self.skipped += 1
         warn(f"{error.cause} (skipped)", error.place, loss=True)
@@ -153,10 +155,6 @@ def with_progress(documents: Iterable[Document], output: TextIO | Path) -> Itera
     hidden = not sys.stderr.isatty() or (not isinstance(output, Path) and output.isatty())
     shown: Iterable[Document] = tqdm(documents, unit=" documents", disable=hidden)
     return shown
-
-
-def _is_live(stream: TextIO | None) -> bool:
-    return stream is not None and not stream.seekable()
 
 
 def output_format(arguments: argparse.Namespace) -> str:

@@ -26,7 +26,7 @@ def add_install_allennlp_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run_install_allennlp(arguments: argparse.Namespace) -> int:
+def run_install_allennlp(arguments: argparse.Namespace) -> None:
     """pip cannot override a package's pins, and AllenNLP's exclude current PyTorch. So what it
     really imports, our `train` extra, goes first, and then AllenNLP without its dependencies."""
     # Once AllenNLP is there, pip would report each of its old pins as a conflict.
@@ -34,7 +34,7 @@ def run_install_allennlp(arguments: argparse.Namespace) -> int:
     commands = [[*install, *_requirements()], [*install, "--no-deps", ALLENNLP]]
     if arguments.dry_run:
         sys.stdout.writelines(f"{shlex.join(command)}\n" for command in commands)
-        return 0
+        return
     if find_spec("pip") is None:
         remedy = shlex.join([sys.executable, "-m", "ensurepip"])
         raise BridgingError(f"{sys.prefix} has no pip. Run `{remedy}`, and then this again")
@@ -42,7 +42,6 @@ def run_install_allennlp(arguments: argparse.Namespace) -> int:
         if subprocess.run(command).returncode:
             raise BridgingError("pip failed, for the reason above. Fix that, and run this again")
     sys.stderr.write("AllenNLP is ready. Try: allennlp train training_config/isnotes.jsonnet\n")
-    return 0
 
 
 def _requirements() -> list[str]:
@@ -64,7 +63,7 @@ def add_copy_configs_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run_copy_configs(arguments: argparse.Namespace) -> int:
+def run_copy_configs(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.folder
     if folder.exists() and not folder.is_dir():
         raise BridgingError(f"{folder}: this is a file. Name a folder")
@@ -80,4 +79,3 @@ def run_copy_configs(arguments: argparse.Namespace) -> int:
             copied += 1
     kept = f", and kept the {len(files) - copied} that were there" if copied < len(files) else ""
     sys.stderr.write(f"copied {copied} files to {folder.resolve()}{kept}\n")
-    return 0

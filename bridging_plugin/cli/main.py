@@ -1,6 +1,6 @@
 """The entry point of `bridging`.
 
-A subcommand's module has `add_NAME_arguments(parser)` and `run_NAME(arguments)`, which returns the
+A subcommand's module has `add_NAME_arguments(parser)` and `run_NAME(arguments)`, which returns any
 exit status. Only the module of the subcommand that was asked for is imported.
 """
 
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 sys.stdout = _Terminal(screen.buffer, "utf-8", line_buffering=True)
             # A service's warnings are its log, where each request has its own.
             with nullcontext() if arguments.command == "serve" else each_warning_once():
-                status: int = arguments.run(arguments)
+                status: int = arguments.run(arguments) or 0
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has gone, as `head` does.
             _abandon_standard_output()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from bridging_plugin.core.arguments import LOAD_OPTIONS, at_least
+from bridging_plugin.core.arguments import LOAD_OPTIONS, add_number
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.review.answers import Failure
 from bridging_plugin.review.endpoint import KEY_VARIABLE
@@ -23,9 +23,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     for name, option in LOAD_OPTIONS.items():
         settings: dict[str, Any] = {"type": option.type, "help": option.help, **option.flag}
         group.add_argument(f"--{name.replace('_', '-')}", **settings)
-    group.add_argument(
-        "--threads", type=at_least(1), metavar="N", help="CPU threads (default: one for each core)"
-    )
+    add_number(group, "--threads", 1, None, "CPU threads (default: one for each core)")
     group = parser.add_argument_group("review", "There is no default model or address.")
     group.add_argument(
         "--review-url",

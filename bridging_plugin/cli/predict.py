@@ -27,12 +27,13 @@ from bridging_plugin.cli.models import (
     make_reviewer,
     report_review,
 )
-from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.arguments import add_number
 from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
-from bridging_plugin.errors import BridgingError, InputError
+from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.csv import cell
+from bridging_plugin.formats.source import errors_at
 from bridging_plugin.formats.stored import is_spoilt_by_predicting
 from bridging_plugin.integrations.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.review.reviewer import Reviewer
@@ -63,9 +64,7 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
         help="the table's column, or the JSON key, that says what each text is about",
     )
     add_ray_argument(parser, "spread the work over workers, and make -o a folder of shards")
-    parser.add_argument(
-        "--jobs", type=at_least(1), metavar="N", help="Ray workers (default: as many as fit)"
-    )
+    add_number(parser, "--jobs", 1, None, "Ray workers (default: as many as fit)")
     add_output_arguments(parser, default_format=True)
     add_explicit_arguments(parser)
     add_model_arguments(parser)
@@ -106,21 +105,13 @@ def _usable(
         # PyTorch takes seconds to import, which a bad first record should not wait for.
         from bridging_plugin.resolver import check
 
-        try:
-            document = _in_context(document, arguments)
+        with errors_at(document.place, inputs.skip):
+            column = arguments.context_column
+            context = arguments.context if column is None else cell(document, column)
+            if context is not None:
+                document = replace(document, context=Context(context) if context.strip() else None)
             check(document, arguments.gold_mentions)
-        except InputError as error:
-            inputs.skip(error)
-        else:
             yield document
-
-
-def _in_context(document: Document, arguments: argparse.Namespace) -> Document:
-    column = arguments.context_column
-    context = arguments.context if column is None else cell(document, column)
-    if context is None:
-        return document
-    return replace(document, context=Context(context) if context.strip() else None)
 
 
 def _annotate(

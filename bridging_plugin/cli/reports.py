@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
-from pathlib import Path
 from typing import TextIO
 
-from bridging_plugin.cli.files import add_output_path
+from bridging_plugin.cli.files import add_ontonotes, add_output_path
 from bridging_plugin.cli.overwriting import open_report
-from bridging_plugin.core.arguments import at_least, score
+from bridging_plugin.core.arguments import add_number, add_threshold
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import READABLE
@@ -39,9 +38,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> Non
         group.add_argument(
             flag, dest=name, metavar="FORMAT", choices=READABLE, help=f"the format of {whose}"
         )
-    group.add_argument(
-        "--ontonotes", metavar="DIR", type=Path, help="the OntoNotes folder with ISNotes' words"
-    )
+    add_ontonotes(group)
     group.add_argument(
         "--ignore-words",
         action="store_true",
@@ -71,25 +68,12 @@ def add_scoring_arguments(parser: argparse.ArgumentParser, *systems: str) -> Non
         action="store_true",
         help="an oracle: drop false anaphors that are coreferent in GOLD",
     )
-    group.add_argument(
-        "--threshold",
-        type=score,
-        metavar="SCORE",
-        help="leave out predicted links with a lower score",
-    )
+    add_threshold(group, "predicted links")
 
 
 def add_sampling_arguments(parser: argparse.ArgumentParser, rounds: int, purpose: str) -> None:
-    parser.add_argument(
-        "--rounds",
-        type=at_least(1),
-        default=rounds,
-        metavar="N",
-        help=f"rounds of {purpose} (default: {rounds})",
-    )
-    parser.add_argument(
-        "--seed", type=at_least(0), default=0, metavar="N", help="their random seed (default: 0)"
-    )
+    add_number(parser, "--rounds", 1, rounds, f"rounds of {purpose}")
+    add_number(parser, "--seed", 0, 0, "their random seed")
 
 
 class Paired:

@@ -17,7 +17,7 @@ from bridging_plugin.cli.files import (
 )
 from bridging_plugin.cli.models import not_asked, report_review
 from bridging_plugin.cli.overwriting import open_report
-from bridging_plugin.core.arguments import at_least, score
+from bridging_plugin.core.arguments import add_number, score
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, warn
@@ -81,18 +81,18 @@ def add_review_arguments(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="only count the requests and their tokens"
     )
     server = parser.add_argument_group("with --url")
-    for flag, least, default, purpose in (
-        ("--jobs", 1, JOBS, "requests at once (default: %(default)s)"),
-        ("--per-minute", 1, None, "the most requests in a minute (default: no limit)"),
-        ("--timeout", 1, TIMEOUT, "seconds to wait for a whole reply (default: %(default)s)"),
-        ("--retries", 0, RETRIES, "further tries of a request that fails (default: %(default)s)"),
-    ):
-        server.add_argument(flag, type=at_least(least), default=default, metavar="N", help=purpose)
+    add_number(server, "--jobs", 1, JOBS, "requests at once")
+    add_number(server, "--per-minute", 1, None, "the most requests in a minute (default: no limit)")
+    add_number(server, "--timeout", 1, TIMEOUT, "seconds to wait for a whole reply")
+    add_number(server, "--retries", 0, RETRIES, "further tries of a request that fails")
 
 
 def run_review(arguments: argparse.Namespace) -> int:
     _check(arguments)
-    reviewer = None if arguments.url is None else _reviewer(arguments)
+    names = ("guidelines", "parameters", "ask_below", "jobs", "per_minute", "timeout", "retries")
+    options = {name: getattr(arguments, name) for name in names}
+    url = arguments.url
+    reviewer = None if url is None else Reviewer(url, arguments.model, **options)
     inputs, status = Inputs(arguments), 0
     documents = _with_advice(inputs)
     others = [*(arguments.read_answers or ()), *filter(None, [arguments.guidelines])]
@@ -100,9 +100,8 @@ def run_review(arguments: argparse.Namespace) -> int:
         for _ in _requests(documents, arguments, reviewer):
             pass
     elif arguments.write_questions is not None:
-        _write(
-            _requests(documents, arguments), arguments.write_questions, arguments.inputs + others
-        )
+        requests = _requests(documents, arguments)
+        _write(requests, arguments.write_questions, arguments.inputs + others)
     else:
         format = output_format(arguments)
         inputs.destination.protect(others)
@@ -136,12 +135,6 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _may_lose_links(document: Document) -> bool:
     return document.above(math.inf) is not document
-
-
-def _reviewer(arguments: argparse.Namespace) -> Reviewer:
-    names = ("guidelines", "parameters", "ask_below", "jobs", "per_minute", "timeout", "retries")
-    options = {name: getattr(arguments, name) for name in names}
-    return Reviewer(arguments.url, arguments.model, **options)
 
 
 def _with_advice(documents: Iterable[Document]) -> Iterator[Document]:

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 
 from bridging_plugin.cli.reports import (
     Paired,
@@ -58,14 +59,11 @@ def add_score_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run_score(arguments: argparse.Namespace) -> int:
+def run_score(arguments: argparse.Namespace) -> None:
     pairs = Paired(arguments, arguments.predicted)
     with pairs.output():
-        report = _score(pairs, arguments)
-        write_report(
-            report, arguments.json, lambda report: _score_text(report, arguments.confusion)
-        )
-    return 0
+        text = partial(_score_text, confusion=arguments.confusion)
+        write_report(_score(pairs, arguments), arguments.json, text)
 
 
 def _score(pairs: Paired, arguments: argparse.Namespace) -> Report:
@@ -138,12 +136,11 @@ def add_compare_arguments(parser: argparse.ArgumentParser) -> None:
     add_sampling_arguments(parser, 10_000, "random swaps, and of the bootstrap")
 
 
-def run_compare(arguments: argparse.Namespace) -> int:
+def run_compare(arguments: argparse.Namespace) -> None:
     groups = Paired(arguments, arguments.predicted_a, arguments.predicted_b)
     with groups.output():
         report = _comparison(groups, arguments)
         write_report(report, arguments.json, lambda report: _comparison_text(report, arguments))
-    return 0
 
 
 def _comparison(groups: Paired, arguments: argparse.Namespace) -> Report:

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from bridging_plugin.cli.models import add_model_arguments, load, make_reviewer
-from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.arguments import add_number, at_least
 from bridging_plugin.integrations.service.admission import Gate, Origins, host_name
 from bridging_plugin.integrations.service.app import (
     address,
@@ -38,21 +38,9 @@ def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a name under which browsers reach the service, such as a proxy's; may be repeated",
     )
-    parser.add_argument(
-        "--max-bytes",
-        type=at_least(1),
-        default=1_000_000,
-        metavar="N",
-        help="refuse a larger body with status 413 (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--max-queue",
-        type=at_least(1),
-        default=64,
-        metavar="N",
-        help="while this many requests are unanswered, refuse others with status 503 "
-        "(default: %(default)s)",
-    )
+    add_number(parser, "--max-bytes", 1, 1_000_000, "refuse a larger body with status 413")
+    busy = "while this many requests are unanswered, refuse others with status 503"
+    add_number(parser, "--max-queue", 1, 64, busy)
     parser.add_argument(
         "--review-timeout",
         type=at_least(1),
@@ -64,7 +52,7 @@ def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
-def run_serve(arguments: argparse.Namespace) -> int:
+def run_serve(arguments: argparse.Namespace) -> None:
     require_server()
     if reviewer := make_reviewer(arguments):
         reviewer.check_key()
@@ -84,7 +72,6 @@ def run_serve(arguments: argparse.Namespace) -> int:
         app = make_app(model, origins, gate, annotate, arguments.review_model)
         sys.stderr.write(f"bridging: serving {model} at {address(listener)} (Ctrl-C stops it)\n")
         serve(app, gate, listener)
-    return 0
 
 
 def _name(text: str) -> str:

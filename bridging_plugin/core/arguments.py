@@ -24,6 +24,19 @@ def score(value: str) -> float:
     return float(value)
 
 
+def add_number(
+    parser: argparse._ActionsContainer, flag: str, least: int, default: int | None, help: str
+) -> None:
+    """An option `N`, whose help ends with its default if it has one."""
+    help += "" if default is None else f" (default: {default})"
+    parser.add_argument(flag, type=at_least(least), default=default, metavar="N", help=help)
+
+
+def add_threshold(parser: argparse._ActionsContainer, links: str = "links") -> None:
+    help = f"leave out {links} with a lower score"
+    parser.add_argument("--threshold", type=score, metavar="SCORE", help=help)
+
+
 class LoadOption(NamedTuple):
     type: type
     help: str

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from bridging_plugin.answers.names import Name, Names, Referents, agrees
-from bridging_plugin.core.document import BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import BridgingLink, Document, Extent, Mention
 from bridging_plugin.text import lexicon
 from bridging_plugin.text.lexicon import GENDERS
 
@@ -75,7 +75,7 @@ class Questions:
         self._per_anaphor = Counter(link.anaphor.extent for link in links)
         self.of_links = list(map(self._about_link, links))
         """For each link, its question or the reason for none."""
-        self.sure_pronouns: set[tuple[Span, ...]] = set()
+        self.sure_pronouns: set[Extent] = set()
         """The extents of those that make no question, since the model is sure of them."""
         asked = [item for item in self.of_links if isinstance(item, Question)]
         self.asked = sorted([*asked, *self._about_pronouns()], key=lambda q: q.mention.extent)

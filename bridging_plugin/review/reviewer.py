@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import cache_folder, user_path, write_whole
@@ -32,9 +32,7 @@ _MOST_FAILURES_IN_A_ROW = 10
 _COUNTING = threading.Lock()
 
 
-class _Asked(NamedTuple):
-    questions: Questions
-    answers: list[tuple[Passage, Future[Answers]]]
+_Asked = tuple[Questions, list[tuple[Passage, Future[Answers]]]]
 
 
 class Reviewer:
@@ -164,7 +162,7 @@ class Reviewer:
         waiting: deque[_Asked] = deque()
 
         def until(most: int) -> Iterator[_Asked]:
-            while sum(len(each.answers) or 1 for each in waiting) > most:
+            while sum(len(asked) or 1 for _, asked in waiting) > most:
                 yield waiting[0]
                 waiting.popleft()
 
@@ -176,15 +174,15 @@ class Reviewer:
                         raise InputError(f"a reviewer takes a resolver's Document, not {kind}")
                     questions = Questions(document, self.ask_below)
                     asked = [(passage, self._ask(passage)) for passage in passages(questions)]
-                    waiting.append(_Asked(questions, asked))
+                    waiting.append((questions, asked))
                     yield from until(2 * self._endpoint.jobs - 2)
             except InputError:  # The good documents before a bad one still get their results.
                 yield from until(0)
                 raise
             yield from until(0)
         finally:
-            for each in waiting:
-                for _, future in each.answers:
+            for _, asked in waiting:
+                for _, future in asked:
                     future.cancel()
 
     def _ask(self, passage: Passage) -> Future[Answers]:

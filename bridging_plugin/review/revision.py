@@ -10,7 +10,14 @@ from enum import StrEnum
 from itertools import count
 
 from bridging_plugin.answers.names import Names, entity_type
-from bridging_plugin.core.document import PERSON, Alternative, BridgingLink, Document, Mention, Span
+from bridging_plugin.core.document import (
+    PERSON,
+    Alternative,
+    BridgingLink,
+    Document,
+    Extent,
+    Mention,
+)
 from bridging_plugin.review.additions import Addition
 from bridging_plugin.review.answers import Answers, Choice, Failure
 from bridging_plugin.review.passage import Passage
@@ -18,7 +25,6 @@ from bridging_plugin.review.questions import NONE, Question, Questions, Unasked
 from bridging_plugin.review.scores import THRESHOLD, addition_score, revised_scores
 from bridging_plugin.text.lexicon import GENDERS
 
-_Extent = tuple[Span, ...]
 _GONE = -math.inf  # No threshold keeps a link with this score, and `above` mends its status.
 
 
@@ -43,13 +49,13 @@ class Revision:
         self._document = document = questions.document
         self._questions = questions
         self._reviewer = f"{reviewer} (a model)" if reviewer == PERSON else reviewer
-        self._mentions = {mention.extent: replace(mention) for mention in document.mentions or ()}
+        self._copies = {mention: replace(mention) for mention in document.mentions or ()}
         taken = [*(m.entity for m in document.mentions or ()), *questions.given]
         self._unused = count(max((key for key in taken if isinstance(key, int)), default=-1) + 1)
         self._split_off: dict[object, int] = {}
-        self._answered: dict[_Extent, BridgingLink] = {}
+        self._answered: dict[Extent, BridgingLink] = {}
         """The links that have an answer, by their anaphors."""
-        self._waiting: set[_Extent] = set()
+        self._waiting: set[Extent] = set()
         """The anaphors of those that lack one."""
         additions = []
         for passage, answers in answered:
@@ -69,12 +75,7 @@ class Revision:
         document = self._document
         if document.mentions is None:
             return document
-        splits = document.split_antecedents and [
-            replace(s, anaphor=self._copy(s.anaphor), antecedents=[*map(self._copy, s.antecedents)])
-            for s in document.split_antecedents
-        ]
-        mentions = list(self._mentions.values())
-        revised = replace(document, mentions=mentions, bridging=None, split_antecedents=splits)
+        revised = document.with_mentions(self._copies, bridging=None)
         names = Names(revised)
         self._mend_statuses(names)
         if document.bridging is None:
@@ -138,7 +139,7 @@ class Revision:
     def _settle_pronoun(
         self, question: Question, answer: Choice, scores: dict[str, float], best: str | None
     ) -> Verdict:
-        pronoun = self._copy(question.mention)
+        pronoun = self._copies[question.mention]
         pronoun.reviewed_by = self._reviewer
         chance = 0 if best is None else scores[best]
         if best is not None and (best == answer.letter or chance >= 0.5 or answer.letter in scores):
@@ -166,7 +167,7 @@ class Revision:
         for cluster in self._questions.names.clusters:
             leaders: dict[object, Mention] = {}
             for mention in cluster:
-                own, gender = self._copy(mention), GENDERS.get(mention.text.lower())
+                own, gender = self._copies[mention], GENDERS.get(mention.text.lower())
                 if gender is None:
                     leaders.clear()
                 elif mention.extent not in self._questions.sure_pronouns:
@@ -199,18 +200,14 @@ class Revision:
             link.antecedent_name, link.chosen_by = names.of_entity(antecedent).text, self._reviewer
             self._answered[anaphor.extent] = link
             if statuses and old is None:
-                self._copy(anaphor).status = statuses[0][0]
+                self._copies[anaphor].status = statuses[0][0]
             self.outcomes[Verdict.ADDED] += 1
-
-    def _copy(self, mention: Mention) -> Mention:
-        return self._mentions[mention.extent]
 
     def _in_copy(self, link: BridgingLink, names: Names) -> BridgingLink:
         """The link between the copied mentions, if it still holds among the revised entities."""
-        anaphor = self._copy(link.anaphor)
-        new = replace(
-            link, anaphor=anaphor, antecedent=link.antecedent and self._copy(link.antecedent)
-        )
+        anaphor = self._copies[link.anaphor]
+        antecedent = link.antecedent and self._copies[link.antecedent]
+        new = replace(link, anaphor=anaphor, antecedent=antecedent)
         if link.accepted:
             return new
         if link.antecedent is not None:
@@ -230,13 +227,13 @@ class Revision:
 
     def _in_its_entity(self, antecedent: Mention, anaphor: Mention) -> Mention:
         """A link leads to an entity. If a pronoun leaves that, another mention takes its place."""
-        if self._copy(antecedent).entity != antecedent.entity:
+        if self._copies[antecedent].entity != antecedent.entity:
             cluster = self._questions.names.cluster(antecedent)
             end = bisect_left(cluster, anaphor.start, key=lambda mention: mention.start)
             for place in reversed(range(end)):
-                if self._copy(cluster[place]).entity == antecedent.entity:
-                    return self._copy(cluster[place])
-        return self._copy(antecedent)
+                if self._copies[cluster[place]].entity == antecedent.entity:
+                    return self._copies[cluster[place]]
+        return self._copies[antecedent]
 
     def _is_first(self, mention: Mention, names: Names) -> bool:
         return names.cluster(mention)[0] is mention and mention.entity not in self._questions.given
@@ -253,7 +250,7 @@ class Revision:
             for is_first, name in ((True, "new"), (False, "old"))
         }
         for original in self._document.mentions or ():
-            mention = self._copy(original)
+            mention = self._copies[original]
             is_first = self._is_first(mention, names)
             if mention.status is not None and is_first != self._is_first(original, before):
                 mention.status = labels[is_first]
