@@ -242,8 +242,8 @@ def _count_status(matching: Matching) -> Mapping[str, float]:
 
 def _count_mentions(matching: Matching) -> Mapping[str, float]:
     if matching.settings.singletons:
-        sides = matching.to_gold, matching.gold_mentions, matching.predicted_mentions
-        return _keyed(mentions=tuple(map(len, sides)))
+        totals = len(matching.gold_mentions), len(matching.predicted_mentions)
+        return _keyed(mentions=(len(matching.to_gold), *totals))
     gold, predicted, to_gold = _entities(matching)
     return _keyed(mentions=(len(to_gold), sum(map(len, gold)), sum(map(len, predicted))))
 
