@@ -1,14 +1,27 @@
 // The most accurate shipped model. `benchmarks/calibrate.py` gives the values for decoding.
-(import 'lib/cascade.libsonnet') {
-  adapterRate:: 6e-4,
-  trainer+: { num_epochs: 2 },
+local shared = import 'lib/cascade.libsonnet';
+
+shared {
+  // Stage one reads the corpus alone. It is a whole config, whose result is cached.
+  local firstStage = {
+    dataset_reader: $.reader,
+    train_data_path: $.train_data_path,
+    model: { type: 'cascade' },
+    data_loader: { batch_size: 1, shuffle: true },
+    trainer: shared.trainer { num_epochs: 12 },
+  },
   model+: {
-    encoder+: { name: 'FacebookAI/roberta-large', layers: [4, 8, 12, 15, 17, 19] },
+    base: (import 'lib/environment.libsonnet').get('BRIDGING_PRETRAINED', firstStage),
+    encoder: {
+      name: 'FacebookAI/roberta-large',
+      layers: [4, 8, 12, 15, 17, 19],
+      window: 432,
+      left_context: 64,
+      right_context: 14,
+    },
     gated_features: true,
     decoding+: {
-      threshold: 0.125,
-      calibration: { slope: 0.812, intercept: -0.222 },
-      coreference_calibration: { first: [0.366, 0.421, -1.873], later: [0.025, 0.384, 0.158, -1.106] },
     },
   },
+  trainer+: { num_epochs: 3, optimizer+: { lr: 9e-4 } },
 }
