@@ -2,12 +2,14 @@
 
     python benchmarks/calibrate.py runs/fast/model.tar.gz data/gumbridge/dev
 
-It prints the values for the config's `model.decoding`. Training does not depend on them.
+It prints the values for the config's `model.decoding`. Training does not depend on them, so
+`--write` puts them into the archive. Genres that the model's reader left out are left out here too.
 """
 
 import argparse
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -19,7 +21,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from bridging_plugin.core.document import Document
 from bridging_plugin.formats import read_documents
 from bridging_plugin.network.annotator import build
-from bridging_plugin.network.archive import read_archive
+from bridging_plugin.network.archive import read_archive, rewrite_archive
 from bridging_plugin.resolver import Resolver, archive_path
 from bridging_plugin.scoring import ScoreSettings
 from bridging_plugin.scoring.counts import count_layer, pool
@@ -101,11 +103,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model")
     parser.add_argument("gold", help=f"at least {FOLDS} documents")
+    parser.add_argument("--write", type=Path, metavar="ARCHIVE", help="the calibrated model")
     arguments = parser.parse_args()
-    golds = list(read_documents(arguments.gold))
+    reader = read_archive(archive_path(arguments.model)).config["dataset_reader"]
+    excluded = tuple(f"GUM_{genre}_" for genre in reader.get("exclude_genres", ()))
+    golds = [gold for gold in read_documents(arguments.gold) if not gold.id.startswith(excluded)]
     predicted, evidence = uncalibrated(arguments.model, golds)
     coreference = {"coreference_calibration": fit_coreference(golds, predicted, evidence)}
-    print(json.dumps(fit_links(golds, predicted) | coreference))
+    print(json.dumps(decoding := fit_links(golds, predicted) | coreference))
+    if arguments.write:
+        rewrite_archive(archive_path(arguments.model), arguments.write, decoding=decoding)
 
 
 if __name__ == "__main__":

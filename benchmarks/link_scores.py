@@ -36,6 +36,13 @@ def outcomes(verdicts: list[Verdict], threshold: float) -> tuple[np.ndarray, np.
     return scores, right
 
 
+def average_precision(verdicts: list[Verdict]) -> float:
+    """Of resolution, over all thresholds. It varies far less between runs than F does."""
+    _, right = outcomes(verdicts, 0)
+    precision = right.cumsum() / np.arange(1, len(right) + 1)
+    return (precision * right).sum() / sum(bool(verdict.gold) for verdict in verdicts)
+
+
 def calibration(scores: np.ndarray, right: np.ndarray) -> dict[str, float]:
     """The expected error over bins of equal mass, and Brier scores."""
     gaps = [abs(part.sum()) for part in np.array_split(scores - right, BINS)]
@@ -132,7 +139,8 @@ def main() -> None:
         pairs = list(pair_documents(gold, read_documents(file)))
         systems[Path(file).stem] = verdicts = verdicts_of(pairs)
         kept = outcomes(verdicts, arguments.threshold)
-        figures = calibration(*kept) | gaps(*kept)
+        figures = {"average precision": average_precision(verdicts)}
+        figures |= calibration(*kept) | gaps(*kept)
         figures |= type_accuracy(verdicts, arguments.threshold) | coreference_calibration(pairs)
         for measure, value in figures.items():
             print(f"{Path(file).stem}\t{measure}\t{value:.3f}")

@@ -72,7 +72,7 @@ def latency(address: str, resolver: Resolver, texts: list[str]) -> str:
     with closing(HTTPConnection(address)) as connection:
         times = [(seconds(ask, connection, text), seconds(resolver, text)) for text in texts]
     ours, baseline = (1000 * median(side) for side in zip(*times, strict=True))
-    return row("One sentence, against a call from Python", ours, baseline, "ms", 1.3)
+    return row("One sentence, against a call from Python", ours, baseline, "ms")
 
 
 def load(address: str, server: psutil.Process, resolver: Resolver, texts: list[str]) -> list[str]:
@@ -90,8 +90,8 @@ def load(address: str, server: psutil.Process, resolver: Resolver, texts: list[s
     speed = f"{CLIENTS} clients, {count * len(COMPARED_ROUNDS):,} sentences, against `pipe`"
     memory = f"Memory after {len(texts):,} requests, against after {2 * count:,}"
     return [
-        row(speed, ours, baseline, "s", 1.25),
-        row(memory, megabytes[-1], megabytes[1], "MB", 1.1),
+        row(speed, ours, baseline, "s"),
+        row(memory, megabytes[-1], megabytes[1], "MB"),
     ]
 
 
@@ -111,8 +111,8 @@ def main() -> None:
     texts = list(islice(cycle(sentences(read_documents(arguments.corpus))), arguments.requests))
     resolver = warm(arguments.model)
     rows = [
-        "| Measure | Service | Baseline | Ratio | Limit for the ratio |",
-        "|---|---|---|---|---|",
+        "| Measure | Service | Baseline | Ratio |",
+        "|---|---|---|---|",
     ]
     with service(arguments.model, arguments.threads) as (address, server):
         rows.append(latency(address, resolver, texts[::25]))

@@ -1,6 +1,9 @@
 """The shipped archives. `fast` runs on its real encoder, which the first run downloads."""
 
 import re
+import runpy
+from collections import Counter
+from itertools import compress
 from pathlib import Path
 from unicodedata import normalize
 
@@ -9,6 +12,7 @@ import pytest
 from bridging_plugin import BridgingError, Resolver
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.resolver import SHIPPED, archive_path
+from bridging_plugin.systems.cascade.settings import CascadeSettings
 from bridging_plugin.training.experiments import load_config
 from tests.conftest import ROOT, skip_without_encoder
 
@@ -47,11 +51,10 @@ def test_an_archive_is_small_and_is_what_its_config_trains(name):
     config = load_config(ROOT / f"training_config/{name}.jsonnet")
     # An archive stands alone, and records what it was made with.
     config["model"].pop("base", None)
-    assert re.fullmatch("[0-9a-f]{40}", stored["model"]["encoder"].pop("revision"))
-    assert stored["model"].pop("format_version") >= 2
-    assert stored["model"].pop("language") == "en"
-    assert stored["model"]["encoder"].pop("lower_case", "tokenizer") == "tokenizer"
-    assert stored["model"] == config["model"]
+    assert re.fullmatch("[0-9a-f]{40}", stored["model"]["encoder"]["revision"])
+    stored["model"]["encoder"] |= {"revision": None, "lower_case": None}
+    assert stored["model"] == CascadeSettings.completed(config["model"] | {"language": "en"})
+    assert stored["dataset_reader"] == config["dataset_reader"]
     assert stored["trainer"] == config["trainer"]
 
 
@@ -62,18 +65,10 @@ def test_a_name_means_a_shipped_model_and_a_path_means_a_file():
         Resolver.load("bets")
 
 
-@pytest.mark.parametrize(
-    ("text", "explicit"),
-    [
-        (
-            "We toured a castle. Later we stopped at an inn. The owner was kind.",
-            "owner [of the inn]",
-        ),
-        (
-            "The clerk filed a form. He stamped it. The porter carried a trunk. He dropped it.",
-            "He [the porter] dropped it [the trunk]",
-        ),
-    ],
-)
-def test_fast_follows_the_current_scene(text, explicit):
-    assert explicit in Resolver.load()(text).explicit_text()
+def test_no_model_goes_by_position(resolver):
+    """On the benchmark's contrasts, a model that did would be wrong on all of one side."""
+    benchmark = runpy.run_path(str(ROOT / "benchmarks/contrasts.py"))
+    cases = list(benchmark["contrasts"]())[:48]
+    right = map(benchmark["is_right"], cases, resolver.pipe(case.text for case in cases))
+    sides = Counter(case.side for case in compress(cases, right))
+    assert min(sides["farther"], sides["nearer"]) >= 18  # Of 24 each.
