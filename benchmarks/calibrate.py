@@ -3,12 +3,14 @@
     python benchmarks/calibrate.py runs/fast/model.tar.gz data/gumbridge/dev
 
 It prints the values for the config's `model.decoding`. Training does not depend on them, so
-`--write` puts them into the archive. Genres that the model's reader left out are left out here too.
+`--write` puts them into the archive. Genres that the model's reader left out help to choose the
+threshold, but no calibrator is fitted on them.
 """
 
 import argparse
 import json
 import sys
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -75,9 +77,8 @@ def both_f_scores(pairs: Pairs, lowest: float) -> float:
     return headline("recognition", counts) + headline("resolution", counts)
 
 
-def fit_links(golds: list[Document], predicted: list[Document]) -> dict[str, object]:
-    pairs = list(zip(golds, predicted, strict=True))
-    by_document = [outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in pairs]
+def fit_links(pairs: Pairs, fitted: list[bool]) -> dict[str, object]:
+    by_document = [outcomes(verdicts_of([pair]), LOWEST_FITTED) for pair in compress(pairs, fitted)]
     odds = [(logit(scores.clip(max=1 - 1e-6))[:, None], right) for scores, right in by_document]
     slope, intercept = fit("links", odds)
     best = max(
@@ -107,10 +108,13 @@ def main() -> None:
     arguments = parser.parse_args()
     reader = read_archive(archive_path(arguments.model)).config["dataset_reader"]
     excluded = tuple(f"GUM_{genre}_" for genre in reader.get("exclude_genres", ()))
-    golds = [gold for gold in read_documents(arguments.gold) if not gold.id.startswith(excluded)]
+    golds = list(read_documents(arguments.gold))
+    fitted = [not gold.id.startswith(excluded) for gold in golds]
     predicted, evidence = uncalibrated(arguments.model, golds)
-    coreference = {"coreference_calibration": fit_coreference(golds, predicted, evidence)}
-    print(json.dumps(decoding := fit_links(golds, predicted) | coreference))
+    decoding = fit_links(list(zip(golds, predicted, strict=True)), fitted)
+    own = (list(compress(column, fitted)) for column in (golds, predicted, evidence))
+    decoding["coreference_calibration"] = fit_coreference(*own)
+    print(json.dumps(decoding))
     if arguments.write:
         rewrite_archive(archive_path(arguments.model), arguments.write, decoding=decoding)
 

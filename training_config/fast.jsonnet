@@ -10,6 +10,9 @@
       right_context: 6,
     },
     decoding+: {
+      threshold: 0.15,
+      calibration: { slope: 0.791, intercept: -0.042 },
+      coreference_calibration: { first: [0.409, 0.485, -1.618], later: [-0.062, 0.626, 0.224, -1.33] },
     },
   },
 }

@@ -24,8 +24,8 @@ from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENER
 from bridging_plugin.text.outline import headings, paragraphs
 
 # From `benchmarks/insertions.py`.
-PRONOUN_THRESHOLD = 0.7
-LINK_THRESHOLD = 0.5
+PRONOUN_THRESHOLD = 0.5
+LINK_THRESHOLD = 0.45
 
 _CLOSING = re.compile(r"([*_~]+|\](\([^()]*\)|\[[^\[\]]*\])?|</\w+>)+")
 _CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'s": None, "'d": None}

@@ -13,9 +13,9 @@ THRESHOLD = 0.2
 """Reviewed links with a lower score are left out, unless the user sets another."""
 
 # The first four are for the answers: no option, this one, this one with a doubt, and another.
-LINK_WEIGHTS = (-1.3, 1.3, 0.2, -1.5, 0.45, 0.45)
-PRONOUN_WEIGHTS = (-3.5, 1.8, 0.3, -4.0, 1.0, 0.3)
-ADDITION_WEIGHTS = (-1.0, 0.5)
+LINK_WEIGHTS = (-1.44, 1.17, 0.50, -0.98, 0.48, 0.43)
+PRONOUN_WEIGHTS = (-1.71, 1.37, -0.52, -2.48, 0.65, 0.40)
+ADDITION_WEIGHTS = (-1.89, 2.59)
 
 _SUREST = 1e-4
 

@@ -204,8 +204,9 @@ class Chains:
     ) -> tuple[int, float, float]:
         """The next mention's entity and its two chances. `candidates` come likeliest first."""
         here, ids = len(self._ids), self._ids
-        alone += sum(chance for other, chance in candidates if self._clashes(ids[other], cue))
-        candidates = [pair for pair in candidates if not self._clashes(ids[pair[0]], cue)]
+        if cue.traits:
+            alone += sum(chance for other, chance in candidates if self._clashes(ids[other], cue))
+            candidates = [pair for pair in candidates if not self._clashes(ids[pair[0]], cue)]
         latest = self._latest.get((document, cue.keys[0])) if cue.keys else None
         if latest is not None and (cue.binding or (here - latest > self._reach and alone >= 0.5)):
             entity, chance, traced = ids[latest], 1.0, self._traced[latest]
