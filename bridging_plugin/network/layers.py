@@ -1,6 +1,8 @@
 """The trained layers that the networks share, from the encoder's states to scores and losses."""
 
-from typing import NamedTuple
+import heapq
+from itertools import chain
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +19,8 @@ BUCKETS = len(_BUCKET_STARTS) + 1
 
 # With `scope: document` the BiLSTM starts afresh after this many tokens, which bounds its memory.
 LONGEST_RUN = 8192
+# A weight that shuts an LSTM's gates, whatever else they are given.
+_SHUT = -1e4
 
 
 class Spans(NamedTuple):
@@ -39,6 +43,11 @@ def with_dummy(scores: Tensor) -> Tensor:
 def select(rows: Tensor, indices: Tensor) -> Tensor:
     """`rows[indices]` for a matrix, with a backward pass that is much quicker on a CPU."""
     return rows.index_select(0, indices.flatten()).view(*indices.shape, rows.size(1))
+
+
+def learns_on_cpu(tensor: Tensor) -> bool:
+    """Whether to take the routes that make a backward pass quick there. They give equal values."""
+    return tensor.is_cpu and torch.is_grad_enabled()
 
 
 class RowDropout(nn.Dropout):
@@ -105,6 +114,8 @@ class BiLstm(nn.Module):
             return self.dropout(torch.cat([layer(run)[0] for run in inputs.split(LONGEST_RUN)]))
         if sentences[0] == sentences[-1]:  # PyTorch's quick kernels take no packed input.
             return self.dropout(layer(inputs)[0])
+        if learns_on_cpu(inputs):
+            return self.dropout(_in_lanes(layer, inputs, sentences))
         # Pack without padding: all first tokens, then all second ones, longest sentence first.
         lengths = sentences.bincount()
         starts = lengths.cumsum(0) - lengths
@@ -113,6 +124,34 @@ class BiLstm(nn.Module):
         order = (positions * len(lengths) + ranks[sentences]).argsort()
         packed = PackedSequence(inputs.index_select(0, order), positions.bincount().cpu())
         return self.dropout(layer(packed)[0].data.index_select(0, order.argsort()))
+
+
+def _in_lanes(layer: Any, inputs: Tensor, sentences: Tensor) -> Tensor:
+    """What packing gives, without its backward pass, which takes quadratic time on a CPU.
+
+    The sentences lie end to end in lanes of about equal length, with a gap after each. One more
+    input marks the gaps and shuts all gates there, so that the next sentence starts from zero.
+    """
+    lengths = sentences.unique_consecutive(return_counts=True)[1].tolist()
+    lanes = (len(inputs) + len(lengths)) // (max(lengths) + 1)
+    free = list(range(lanes))  # A heap of each lane's next place in the flattened (steps, lanes).
+    places = [range(0)] * len(lengths)
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        places[index] = range(free[0], free[0] + lengths[index] * lanes, lanes)
+        heapq.heapreplace(free, places[index].stop + lanes)
+    tokens = torch.tensor(list(chain.from_iterable(places)))
+    grid = inputs.new_zeros(max(free) // lanes * lanes, inputs.size(1) + 1)
+    grid[:, -1] = 1
+    grid[tokens] = functional.pad(inputs, (0, 1))
+    weights = [
+        functional.pad(weight, (0, 1), value=_SHUT) if name.startswith("weight_ih") else weight
+        for name, weight in layer.named_parameters()
+    ]
+    state = [inputs.new_zeros(2, lanes, layer.hidden_size)] * 2
+    # As `nn.LSTM` calls it: biases, one layer, no dropout, training, both directions, steps first.
+    options = (True, 1, 0.0, True, True, False)
+    outputs = torch.lstm(grid.unflatten(0, (-1, lanes)), state, weights, *options)[0]
+    return select(outputs.flatten(0, 1), tokens)
 
 
 class SpanEncoder(nn.Module):
@@ -173,7 +212,10 @@ class PairLayer(nn.Module):
 
         `terms` is `self.antecedent` of the candidates, with whatever else the caller adds.
         """
-        hidden = self.product(own[:, None] * others)
+        return self.finish(self.product(own[:, None] * others), own, terms, features)
+
+    def finish(self, hidden: Tensor, own: Tensor, terms: Tensor, features: Tensor | None) -> Tensor:
+        """Add the other parts to the product's, in place."""
         if self.features is not None:
             hidden += self.features(features)
         hidden += terms

@@ -46,13 +46,22 @@ def test_strings_and_heads_of_all_spans(tokens):
     assert len(set(hashes)) == len(set(strings)) == len(set(zip(hashes, strings, strict=True)))
 
 
-def test_the_sentence_bilstm_reads_each_sentence_alone():
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=8).filter(any))
+def test_the_sentence_bilstm_reads_each_sentence_alone(lengths):
+    torch.manual_seed(0)
     lstm = BiLstm(ContextSettings(lstm_size=3, lstm_layers=2), 4).eval()
     whole = BiLstm(ContextSettings(lstm_size=3, lstm_layers=2, scope="document"), 4).eval()
     whole.load_state_dict(lstm.state_dict())
-    inputs, sentences = torch.randn(9, 4), torch.tensor([0, 0, 1, 1, 1, 1, 3, 4, 4])
-    alone = [whole(part, None) for part in inputs.split([2, 4, 1, 2])]
-    assert_close(lstm(inputs, sentences), torch.cat(alone))
+    sentences = torch.repeat_interleave(torch.tensor(lengths))
+    inputs, given = torch.randn(len(sentences), 4).requires_grad_(), torch.randn(len(sentences), 6)
+    alone = torch.cat([whole(part, None) for part in inputs.split(lengths)])
+    with torch.no_grad():
+        assert_close(lstm(inputs, sentences), alone)
+    assert_close(together := lstm(inputs, sentences), alone)
+    assert_close(
+        torch.autograd.grad(together, [inputs, *lstm.parameters()], given),
+        torch.autograd.grad(alone, [inputs, *whole.parameters()], given),
+    )
 
 
 def test_a_span_is_its_ends_its_attended_head_and_its_width():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from bridging_plugin.core.settings import Labels
 from bridging_plugin.errors import BridgingError
@@ -20,6 +21,7 @@ from bridging_plugin.network.layers import (
     SpanEncoder,
     Spans,
     bucket,
+    learns_on_cpu,
     select,
     with_dummy,
 )
@@ -32,6 +34,7 @@ from bridging_plugin.systems.constrained_mtl.settings import (
     PairSettings,
     StatusSettings,
 )
+from bridging_plugin.systems.constrained_mtl.sparse import Products, TwoLayers
 
 MENTIONS_PER_BLOCK = 64
 
@@ -52,9 +55,29 @@ class SharedLayer(PairLayer):
         others = pairs.antecedents - first
         distances = torch.arange(1, others.size(1) + 1, device=spans.device)
         terms = select(self.antecedent(nearby), others)
-        terms = terms + self.distance(bucket(distances)) + rule_terms
+        terms = terms + self.distance(bucket(distances))
+        terms += rule_terms
         surface = None if self.features is None else pairs.surface_features()
-        return self(select(spans, pairs.rows), select(nearby, others), terms, surface)
+        own = select(spans, pairs.rows)
+        if not learns_on_cpu(spans):
+            return self(own, select(nearby, others), terms, surface)
+        products = Products.apply(own, nearby, others, self.product.weight)
+        return self.finish(products, own, terms, surface)
+
+
+class PairHead(nn.Sequential):
+    """One task's own layers: (rows, candidates, size) -> (rows, candidates)."""
+
+    def __init__(self, size: int, dropout: float) -> None:
+        super().__init__(nn.Linear(size, size), nn.ReLU(), RowDropout(dropout), nn.Linear(size, 1))
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not learns_on_cpu(input):
+            return super().forward(input)[:, :, 0]
+        first, _, dropout, last = self
+        # A row's candidates share their mask, so it can fall on the last layer's weights.
+        weights = dropout(last.weight.expand(len(input), 1, -1))[:, 0]
+        return TwoLayers.apply(input, first.weight, first.bias, weights) + last.bias
 
 
 class PairScorer(nn.Module):
@@ -68,29 +91,26 @@ class PairScorer(nn.Module):
         self.shared = SharedLayer(settings, span_size)
         # A pair without a rule link adds nothing, so weights pre-trained without rules fit as is.
         self.rule = _embedded(1, size) if rule_feature else None
-        self.bridging = self._head(settings)
-        self.coreference = self._head(settings) if coreference else None
+        self.bridging = PairHead(size, settings.dropout)
+        self.coreference = PairHead(size, settings.dropout) if coreference else None
 
     def forward(
         self, spans: Tensor, pairs: Pairs, rule_links: Tensor
     ) -> tuple[Tensor, Tensor | None]:
         """`rule_links` is r_ij, of shape (rows, candidates). Returns bridging and coreference."""
+        # Early mentions have few candidates, and columns without any are not computed.
+        reach = max(1, int(pairs.exists.any(0).sum()))
+        near = Pairs(pairs.rows, *(values[:, :reach].contiguous() for values in pairs[1:]))
         rule_terms = 0
         if self.rule is not None:
-            rule_terms = rule_links[:, :, None] * self.rule(pairs.rows.new_zeros(1))
-        hidden = self.shared.read(spans, pairs, rule_terms)
+            rule_terms = rule_links[:, :reach, None] * self.rule(pairs.rows.new_zeros(1))
+        hidden = self.shared.read(spans, near, rule_terms)
 
         def score(head: nn.Module) -> Tensor:
-            return head(hidden)[:, :, 0].masked_fill(~pairs.exists, -torch.inf)
+            scores = functional.pad(head(hidden), (0, rule_links.size(1) - reach))
+            return scores.masked_fill(~pairs.exists, -torch.inf)
 
         return score(self.bridging), None if self.coreference is None else score(self.coreference)
-
-    @staticmethod
-    def _head(settings: PairSettings) -> nn.Module:
-        size = settings.hidden_size
-        return nn.Sequential(
-            nn.Linear(size, size), nn.ReLU(), RowDropout(settings.dropout), nn.Linear(size, 1)
-        )
 
 
 def _embedded(values: int, size: int) -> nn.Module:
