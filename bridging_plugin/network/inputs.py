@@ -127,7 +127,7 @@ class Targets:
     """(mentions, options), true where the option is right. All false for an anaphor whose
     antecedent is no mention or out of reach: a dummy target would fight constraint P1."""
     coreference: Tensor | None
-    """(mentions, options). With no antecedent in reach, the dummy is right."""
+    """(mentions, options). Likewise all false where every antecedent is out of reach, for P2."""
     statuses: Tensor
     """(mentions,) label indices, or `UNLABELLED`."""
 
@@ -153,8 +153,8 @@ def targets_of(
 
     coreference = None
     if document.has_entities:
-        right = candidate_entities == entities[:, None]
-        coreference = torch.cat([~right.any(1, keepdim=True), right], dim=1)
+        is_first = torch.isin(rows, tensor([row_of[min(own)] for own in document.clusters]))
+        coreference = torch.cat([is_first[:, None], candidate_entities == entities[:, None]], dim=1)
 
     bridging = None
     if document.bridging is not None:

@@ -30,6 +30,8 @@ class Gold:
     @classmethod
     def of(cls, document: Document, labels: Labels, reach: int, device: torch.device) -> "Gold":
         targets = targets_of(document, labels.statuses, reach, device)
+        if targets.coreference is not None:  # No constraint here fights a dummy for a far one.
+            targets.coreference[:, 0] = ~targets.coreference[:, 1:].any(1)
         mentions = sorted(document.mentions or [])
         entity_types = [
             _index(labels.entity_types, mention.attributes.get("entity_type"))

@@ -62,7 +62,7 @@ def test_targets_accept_any_mention_of_the_antecedents_entity():
     dummy = [1, 0, 0, 0]
     assert targets.bridging.int().tolist() == [dummy, dummy, dummy, [0, 0, 1, 1], [0] * 4, dummy]
     # The last mention's antecedent is four back, and out of reach.
-    assert targets.coreference.int().tolist() == [dummy, [0, 1, 0, 0], *[dummy] * 4]
+    assert targets.coreference.int().tolist() == [dummy, [0, 1, 0, 0], *[dummy] * 3, [0] * 4]
     assert targets.statuses.tolist() == [0, 1, UNLABELLED, 2, UNLABELLED, 1]
 
 
