@@ -28,8 +28,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.pseudo_sentence_is import PseudoSentenceModel
 from bridging_plugin.systems.pseudo_sentence.annotator import attention_by_class
-from bridging_plugin.systems.pseudo_sentence.inputs import find_overlaps
-from bridging_plugin.text.heads import find_head
+from bridging_plugin.systems.pseudo_sentence.inputs import find_heads, find_overlaps
 from bridging_plugin.training import tables
 from bridging_plugin.training.experiments import (
     Config,
@@ -62,11 +61,12 @@ _LONG = 6
 
 def surface_features(document: Document) -> Iterator[dict[str, str]]:
     """For each mention: its overlap tokens, its shape, and the words in and beside it."""
-    for mention, overlap in zip(document.mentions or (), find_overlaps(document), strict=True):
+    rows = zip(document.mentions or (), find_heads(document), find_overlaps(document), strict=True)
+    for mention, head_token, overlap in rows:
         sentence = document.sentence_of_token[mention.start]
         start, end = document.sentence_starts[sentence : sentence + 2]
         first = document.tokens[mention.start].lower()
-        head = document.tokens[find_head(document, mention)]
+        head = document.tokens[head_token]
         both = " ".join(overlap)
         yield {
             "overlap": both,

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, get_args
 from bridging_plugin.core.document import Document, Mention, Span
 from bridging_plugin.network.windows import word_pieces
 from bridging_plugin.systems.pseudo_sentence.settings import InputSettings
-from bridging_plugin.text.heads import find_head
+from bridging_plugin.systems.rules.phrases import noun_phrases
+from bridging_plugin.text.heads import find_head, surface_head
 
 Answer = Literal["yes", "no", "NA"]
 
@@ -34,6 +35,23 @@ class Overlap(NamedTuple):
     head: Answer
 
 
+def find_heads(document: Document) -> list[int]:
+    """Each mention's head token. A constituency tree decides where `find_head` would guess."""
+    phrases = noun_phrases(document) if document.dependencies is None else {}
+    is_noun = [tag.startswith("NN") for tag in chain.from_iterable(document.tags or ())]
+
+    def head(mention: Mention) -> int:
+        phrase = phrases.get(mention.extent[0])
+        if phrase is None or mention.minimal or not (mention.head is None or mention.head_guessed):
+            return find_head(document, mention)
+        # A comma or a preposition before the first noun opens no postmodifier: "a big, red boat".
+        nouns = is_noun[mention.start : phrase.core_end]
+        start = mention.start + (nouns.index(True) if any(nouns) else 0)
+        return surface_head(document.tokens, start, phrase.core_end)
+
+    return list(map(head, document.mentions or ()))
+
+
 def find_overlaps(document: Document) -> list[Overlap]:
     """One for each of `document.mentions`. Case is ignored, and a pronoun gets NA twice."""
     mentions = document.mentions or []
@@ -43,7 +61,7 @@ def find_overlaps(document: Document) -> list[Overlap]:
         " ".join(word for start, end in mention.extent for word in words[start:end])
         for mention in mentions
     ]
-    heads = [words[find_head(document, mention)] for mention in mentions]
+    heads = [words[head] for head in find_heads(document)]
     answers = zip(strings, _repeats(strings, sentences), _repeats(heads, sentences), strict=True)
     return [
         Overlap("NA", "NA") if string in PRONOUNS else Overlap(same_string, same_head)

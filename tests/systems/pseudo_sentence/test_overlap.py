@@ -1,3 +1,6 @@
+import re
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,6 +36,29 @@ def test_the_head_comes_before_a_preposition_unless_the_corpus_says_otherwise():
     text = "the roof of the house | a roof | a house"
     assert overlaps(text, (0, 5), (5, 7), (7, 9))[1:] == ["no yes", "no no"]
     assert overlaps(text, Mention(0, 5, head=4), (5, 7), (7, 9))[1:] == ["no no", "no yes"]
+
+
+@pytest.mark.parametrize(
+    ("tree", "head"),
+    [
+        ("(NP (NP (DT the) (NN firm)) (VP (VBN based) (PP (IN in) (NP (NNP Ohio)))))", "firm"),
+        ("(NP (NP (NNS jobs)) (ADJP (JJ available) (RB here)))", "jobs"),
+        ("(NP (NP (DT the) (NN boat)) (SBAR (S (NP (PRP she)) (VP (VBD sold)))))", "boat"),
+        ("(NP (DT a) (JJ big) (, ,) (JJ red) (NN boat))", "boat"),
+        ("(NP (NP (NNP Ana) (POS 's)) (NN boat))", "boat"),
+        ("(NP (NP (DT those)) (VP (VBG owning) (NP (NNS boats))))", "those"),
+    ],
+)
+def test_a_constituency_tree_gives_the_head(tree, head):
+    tags, words = map(list, zip(*re.findall(r"\(([^ ()]+) ([^ ()]+)\)", tree), strict=True))
+    document = Document(
+        "d",
+        [[head], words],
+        mentions=[Mention(0, 1), Mention(1, 1 + len(words))],
+        tags=[["NN"], tags],
+        parses=[f"(TOP (NP (NN {head})))", f"(TOP {tree})"],
+    )
+    assert find_overlaps(document)[1] == ("no", "yes")
 
 
 def test_a_discontinuous_mention_is_its_parts():
