@@ -1,11 +1,15 @@
 """A reader for each corpus. Only those that have options of their own are written out."""
 
+import hashlib
 import logging
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Optional
+
+from allennlp.common import Tqdm
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.corpora import CORPORA
@@ -13,14 +17,20 @@ from bridging_plugin.corpora.isnotes import DOCUMENT_IDS
 from bridging_plugin.corpora.ontonotes import english_folders
 from bridging_plugin.dataset_readers.documents import DocumentReader, Folds, without_part
 from bridging_plugin.dataset_readers.scenes import scene_documents
-from bridging_plugin.errors import warn
-from bridging_plugin.formats import read_documents
+from bridging_plugin.errors import InputError, warn
+from bridging_plugin.formats import read_documents, reading
 
 logger = logging.getLogger(__name__)
 
 _SENTENCES = (2, 5)
 _MOST_TOKENS = 120
 _LOWER_CASED = 0.25
+
+_MENTION_END = re.compile(rb"\)\S*[ \t\r]*$", re.MULTILINE)
+_NOTHING_LEFT = (
+    "every document here is excluded or has no coreference. Pre-training needs the rest of "
+    "OntoNotes; training_config/ablations/no_pretraining.jsonnet trains without it"
+)
 
 
 class GumBridgeReader(DocumentReader, corpus="gumbridge"):
@@ -79,7 +89,7 @@ class SwitchboardReader(DocumentReader, corpus="switchboard"):
 
 
 class OntoNotesReader(DocumentReader, corpus="ontonotes"):
-    """Reads OntoNotes, LitBank, OntoGUM and the reference scorer's files.
+    """Reads OntoNotes, LitBank, OntoGUM and the reference scorer's files, if they have coreference.
 
     Args:
         split: In the release's tree, read only this split's English documents: `train`,
@@ -102,15 +112,39 @@ class OntoNotesReader(DocumentReader, corpus="ontonotes"):
         self._exclude = [*(exclude or ()), *(DOCUMENT_IDS if exclude_isnotes else ())]
         self._exclude_corpora = exclude_corpora or []
 
+    def fingerprint(self, path: str) -> str:
+        """From the files' bytes, since parsing the release takes a minute."""
+        excluded = self._excluded()
+        digest = hashlib.sha256(" ".join(sorted(excluded)).encode())
+        for file in self._files(path, excluded):
+            digest.update(file.read_bytes())
+        return digest.hexdigest()
+
     def _all_documents(self, path: str) -> Iterable[Document]:
+        excluded = self._excluded()
+        files = reading.DocumentReader(self._files(path, excluded), self._format)
+        documents = Tqdm.tqdm(files, desc="Reading coreference", unit=" documents")
+        if kept := [document for document in documents if _article(document.id) not in excluded]:
+            return kept
+        raise InputError(_NOTHING_LEFT, path)
+
+    def _excluded(self) -> set[str]:
         excluded = {_article(name) for name in self._exclude}
         for corpus in self._exclude_corpora:
             held_out = read_documents(corpus, ontonotes=self._ontonotes)
             excluded.update(_article(document.id) for document in held_out)
-        folders = english_folders(Path(path), self._split)
-        documents = [d for folder in folders for d in read_documents(folder, self._format)]
-        kept = [document for document in documents if _article(document.id) not in excluded]
-        logger.info("Excluded %d of %d documents", len(documents) - len(kept), len(documents))
+        return excluded
+
+    def _files(self, path: str, excluded: set[str]) -> list[Path]:
+        """Most of the release was never annotated for coreference, and would teach "none"."""
+        found = reading.DocumentReader(english_folders(Path(path), self._split), self._format)
+        files = [file for file, _ in found.inputs if file is not None]
+        wanted = [file for file in files if file.stem not in excluded]
+        kept = [f for f in wanted if self._format != "conll" or _MENTION_END.search(f.read_bytes())]
+        counts = len(files), len(files) - len(wanted), len(wanted) - len(kept)
+        logger.info("Of %d files, %d are excluded and %d have no coreference", *counts)
+        if not kept:
+            raise InputError(_NOTHING_LEFT, path)
         return kept
 
 

@@ -1,5 +1,7 @@
 """The reader for any format, its folds, and the instance that it makes of a document."""
 
+import hashlib
+import json
 import logging
 import os
 import random
@@ -114,6 +116,13 @@ def document_instance(document: Document) -> Instance:
     return Instance({"documents": DocumentField(document)})
 
 
+def fingerprint_of(documents: Iterable[Document]) -> str:
+    digest = hashlib.sha256()
+    for document in documents:
+        digest.update(json.dumps(to_json(document)).encode())
+    return digest.hexdigest()
+
+
 def without_part(document_id: str) -> str:
     """The id that all parts of one CoNLL document share."""
     return re.sub(r"#\d+$", "", document_id)
@@ -148,20 +157,24 @@ class DocumentReader(DatasetReader):
         super().__init__(**kwargs)
         self._format = format or self.default_format
         self._ontonotes = ontonotes or os.environ.get("ONTONOTES_DIR") or None
-        self._folds = folds
+        self.folds = folds
 
     def documents(self, path: str) -> list[Document]:
         documents = list(self._all_documents(path))
         if not documents:
             raise InputError("no documents to read here", path)
-        if self._folds is not None:
+        if self.folds is not None:
             # The parts of one CoNLL document stay together.
-            chosen = self._folds.select(without_part(document.id) for document in documents)
+            chosen = self.folds.select(without_part(document.id) for document in documents)
             documents = [document for document in documents if without_part(document.id) in chosen]
-            logger.info("Reading only %s: %d documents", self._folds, len(documents))
+            logger.info("Reading only %s: %d documents", self.folds, len(documents))
         for document in documents:
             refuse_skeleton(document)
         return documents
+
+    def fingerprint(self, path: str) -> str:
+        """It changes whenever the documents that are read from `path` do."""
+        return fingerprint_of(self.documents(path))
 
     def text_to_instance(self, document: Document) -> Instance:
         return document_instance(document)

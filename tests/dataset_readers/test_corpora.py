@@ -3,7 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridging_plugin import BridgingLink, Document, Mention
-from bridging_plugin.dataset_readers.corpora import GumBridgeReader, excerpt, excerpts_of
+from bridging_plugin.dataset_readers.corpora import (
+    GumBridgeReader,
+    OntoNotesReader,
+    excerpt,
+    excerpts_of,
+)
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents
 
@@ -57,3 +62,23 @@ def test_the_reader_leaves_genres_out_and_adds_short_texts(fixtures):
         ids = [document.id for document in reader.documents(str(fixtures / "gumbridge/train"))]
     assert ids[:2] == ["GUM_fiction_boat", "GUM_voyage_church"]
     assert [name.split(":")[0] in ids[:2] for name in ids[2:]] == [True] * 2 + [False] * 3
+
+
+def test_ontonotes_files_without_coreference_are_left_out(tmp_path):
+    def write(name, *cells):
+        part = (
+            "#begin document ({}); part 00{}\nd 0 0 Rain NN (TOP*) - - - - (X) {}\n#end document\n"
+        )
+        parts = [part.format(name, number, cell) for number, cell in enumerate(cells)]
+        (tmp_path / f"{name}.gold_conll").write_text("".join(parts))
+
+    write("annotated", "(1)", "-")
+    write("bare", "-", "-")
+    write("held", "(1)")
+    reader, path = OntoNotesReader(exclude=["held"]), str(tmp_path)
+    assert [document.id for document in reader.documents(path)] == ["annotated", "annotated#001"]
+    before = reader.fingerprint(path)
+    write("held", "(2)")
+    assert reader.fingerprint(path) == before
+    write("annotated", "(1)", "(1)")
+    assert reader.fingerprint(path) != before
