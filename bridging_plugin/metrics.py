@@ -16,6 +16,14 @@ from bridging_plugin.scoring.measures import MEASURES
 _PARTS = ("precision", "recall", "f1")
 
 
+def of_all_workers(counts: Counts) -> Counts:
+    if not is_distributed():
+        return counts
+    of_workers: list[Any] = [None] * torch.distributed.get_world_size()
+    torch.distributed.all_gather_object(of_workers, counts)
+    return pool(of_workers)
+
+
 class LayerMetric(Metric):
     """Called with a gold and a predicted document. A layer that either lacks gives no figures."""
 
@@ -35,10 +43,7 @@ class LayerMetric(Metric):
         counts = self._counts
         if reset:
             self.reset()
-            if is_distributed():
-                of_workers: list[Any] = [None] * torch.distributed.get_world_size()
-                torch.distributed.all_gather_object(of_workers, counts)
-                counts = pool(of_workers)
+            counts = of_all_workers(counts)
         summary = summarize(counts)
         scores = {name: summary[name] for name, layer in MEASURES.items() if layer in self.layers}
         scores |= {f"is_{label}": row for label, row in (summary["status"] or {}).items()}

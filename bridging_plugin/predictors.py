@@ -1,5 +1,6 @@
-"""`allennlp predict`: documents in and out as JSON Lines."""
+"""`allennlp predict`: documents in any format in, and JSON Lines out."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from allennlp.predictors import Predictor
 
 from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.core.document import Document
-from bridging_plugin.formats import read_documents, stored
+from bridging_plugin.formats import stored
 from bridging_plugin.formats.jsonl import from_json, to_json
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.resolver import Resolver, check
@@ -21,7 +22,10 @@ JsonDict = dict[str, Any]
 
 @Predictor.register("bridging")
 class BridgingPredictor(Predictor):
-    """With `gold_mentions`, keeps the input's spans, as `bridging predict --gold-mentions` does."""
+    """With `gold_mentions`, keeps the input's spans, as `bridging predict --gold-mentions` does.
+
+    The arguments after that one are those of `read_documents`.
+    """
 
     def __init__(
         self,
@@ -29,10 +33,23 @@ class BridgingPredictor(Predictor):
         dataset_reader: DatasetReader,
         frozen: bool = True,
         gold_mentions: bool = False,
+        format: str | None = None,
+        column: str | None = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        ontonotes: str | None = None,
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
         self._resolver = Resolver(model.annotator)
         self._gold_mentions = gold_mentions
+        self._reader = partial(
+            DocumentReader,
+            format=format,
+            column=column,
+            delimiter=delimiter,
+            encoding=encoding,
+            ontonotes=ontonotes or os.environ.get("ONTONOTES_DIR") or None,
+        )
 
     def predict(self, document: str) -> JsonDict:
         return self.predict_json({"text": document})
@@ -51,14 +68,14 @@ class BridgingPredictor(Predictor):
 
     def read_records(self, source: str) -> Iterator[JsonDict]:
         """The input file's records, with errors that name the line. `patches` calls this."""
-        for document in read_documents(source, "jsonl"):
+        for document in self._reader([source]):
             check(document, self._gold_mentions)
             yield to_json(document)
 
     def check_replaceable(self, file: Path, is_input: bool) -> None:
         """Refuse an `--output-file` whose annotation would go. `patches` calls this."""
         spoils = partial(stored.is_spoilt_by_predicting, gold_mentions=self._gold_mentions)
-        reading = DocumentReader([file] if is_input else [], "jsonl")
+        reading = self._reader([file] if is_input else [])
         Destination(str(file)).check(reading, "jsonl", spoils, predicts=True)
 
     def _annotate(self, documents: list[Document]) -> list[JsonDict]:

@@ -1,6 +1,7 @@
 """What the registered models share: settings, metrics and the archive's config."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Optional
@@ -17,12 +18,13 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, Labels
 from bridging_plugin.errors import InputError
 from bridging_plugin.formats.jsonl import to_json
-from bridging_plugin.metrics import AllLayers
+from bridging_plugin.metrics import AllLayers, of_all_workers
 from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import NAMESPACES
 from bridging_plugin.network.hub import cached_commit, portable_name
 from bridging_plugin.network.migrations import migrate
 from bridging_plugin.patches.archives import FITTED, todays_config
+from bridging_plugin.scoring import ScoreSettings
 from bridging_plugin.text.language import languages_of, only_in
 from bridging_plugin.training.runs import as_json
 
@@ -62,6 +64,8 @@ class AnnotatorModel(Model):
         self.validates_on_cache = True
         """Whether validation uses the caches, as training does. An opened archive does not, so
         that `evaluate` scores exactly what `predict` predicts."""
+        self._batches = 0
+        self._description: dict[str, Any] = {}
         self._metrics = AllLayers()
         self._end_to_end_metrics = AllLayers("end_to_end_", mentions=True)
 
@@ -128,14 +132,20 @@ class AnnotatorModel(Model):
         earlier = json.loads(file.read_bytes()) if file.exists() else {}
         file.write_text(json.dumps(earlier | settings), encoding="utf-8")
 
+    def describe_scores(self, fold: Optional[str]) -> None:
+        """From now on, the metrics say what was scored. `allennlp evaluate` asks for this."""
+        self._description = {"fold": fold, "documents": [], "signature": ScoreSettings().signature}
+
     def forward(self, documents: list[Document]) -> dict[str, Any]:
         given = [self._given_mentions(gold) for gold in documents]
         with self.annotator.step(cached=self.training or self.validates_on_cache):
             loss = self.annotator.loss(documents)
+            self._batches += 1
             output: dict[str, Any] = {} if loss is None else {"loss": loss}
             if self.training and loss is not None:
                 return output
             output["documents"] = self._score(documents, given, self._metrics)
+            self._description.get("documents", []).extend(gold.id for gold in documents)
             if self.annotator.finds_mentions:
                 tokens_only = [gold.unannotated(keep_mentions=False) for gold in documents]
                 self._score(documents, tokens_only, self._end_to_end_metrics)
@@ -153,11 +163,22 @@ class AnnotatorModel(Model):
         documents = map(add_heads_and_names, output_dict.get("documents", ()))
         return {**output_dict, "documents": list(map(to_json, documents))}
 
-    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+    def get_metrics(self, reset: bool = False) -> dict[str, Any]:
         # Without `reset` the figures only go to the progress bar, where they would not fit.
         if not reset:
             return {}
-        return self._metrics.get_metric(reset) | self._end_to_end_metrics.get_metric(reset)
+        scores = self._metrics.get_metric(reset) | self._end_to_end_metrics.get_metric(reset)
+        if description := self._description:
+            self.describe_scores(description["fold"])
+        return scores | self._task_losses() | description
+
+    def _task_losses(self) -> dict[str, float]:
+        """Each task's weighted loss since the last call. Like `loss`, it is a mean over batches."""
+        own = getattr(self.annotator, "task_losses", Counter())
+        sums = of_all_workers(Counter(own, batches=self._batches))
+        own.clear()
+        self._batches, batches = 0, sums.pop("batches", 0)
+        return {f"loss_{task}": total / max(batches, 1) for task, total in sums.items()}
 
     @staticmethod
     def _given_mentions(gold: Document) -> Document:

@@ -30,7 +30,7 @@ class _AllenNlpFinder:
         def execute_and_patch(module: "ModuleType") -> None:
             execute(module)
             # In this order: each imports parts of AllenNLP that need the patches before it.
-            for name in ("imports", "archives", "training", "commands"):
+            for name in ("imports", "archives", "training", "recovery", "commands"):
                 import_module(f"{__name__}.{name}").patch()
 
         spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]

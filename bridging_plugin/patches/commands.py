@@ -5,12 +5,15 @@ import json
 import logging
 import os
 import re
+import shlex
 import shutil
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,21 +21,27 @@ from typing import Any
 from allennlp import commands
 from allennlp.commands import evaluate, predict, train
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.params import Params
-from allennlp.common.util import SigTermReceived
+from allennlp.common.params import Params, parse_overrides
 
-from bridging_plugin.patches import console
+from bridging_plugin.network.archive import leaves_folder
+from bridging_plugin.patches import console, curves
 
 RUNS = Path("runs")
 _JSON_LINES = (".jsonl", ".jsonlines", ".ndjson", ".json")
 
 logger = logging.getLogger(__name__)
 
+included_packages: list[str] = []
+"""The command's `--include-package`, which the runs that it starts need too."""
+
 _main = commands.main
+_import_package = commands.import_module_and_submodules
 _read_config = Params.from_file.__func__
 _add_train_parser = train.Train.add_subparser
 _train = train.train_model_from_args
+_add_evaluate_parser = evaluate.Evaluate.add_subparser
 _evaluate = evaluate.evaluate_from_args
+_load_archive = evaluate.load_archive
 _predict = predict._predict
 _load_predictor = predict._get_predictor
 _read_json = predict._PredictManager._get_json_data
@@ -41,9 +50,11 @@ _read_json = predict._PredictManager._get_json_data
 def patch() -> None:
     console.patch()
     commands.main = _main_without_tracebacks
+    commands.import_module_and_submodules = include_package
     Params.from_file = classmethod(_read_own_or_shipped_config)
     train.Train.add_subparser = _add_train_parser_with_default
     train.train_model_from_args = _train_in_default_folder
+    evaluate.Evaluate.add_subparser = _add_evaluate_parser_with_split
     evaluate.evaluate_from_args = _evaluate_and_print
     predict._predict = _predict_to_whole_file
     predict._get_predictor = _load_predictor_and_ask_it
@@ -51,13 +62,14 @@ def patch() -> None:
 
 
 def _main_without_tracebacks(prog: str | None = None) -> None:
-    with warnings.catch_warnings():
+    included_packages.clear()
+    if sys.argv[1:2] in (["train"], ["evaluate"], ["predict"]):
+        console.quieten(*["bridging_plugin"] * ("--silent" in sys.argv))
+    with warnings.catch_warnings(), console.on_interrupt():
         # AllenNLP's calls to `torch.cuda.amp` still work, and users cannot change them.
         warnings.filterwarnings("ignore", category=FutureWarning, module="allennlp")
         try:
             _main(prog)
-        except (KeyboardInterrupt, SigTermReceived):
-            sys.exit("allennlp: interrupted")
         except Exception as error:
             message = _message_for_user(error)
             if message is None or os.environ.get("ALLENNLP_DEBUG"):
@@ -68,8 +80,19 @@ def _main_without_tracebacks(prog: str | None = None) -> None:
 def _message_for_user(error: Exception) -> str | None:
     if isinstance(error, ConfigurationError | FileNotFoundError) or hasattr(error, "is_user_error"):
         return str(error)
-    from_jsonnet = re.match(r"(?:RUNTIME|STATIC) ERROR: (.*)", str(error))
-    return from_jsonnet[1] if from_jsonnet else None
+    from_config = re.match(r"(?:(?:RUNTIME|STATIC) ERROR: |(?=overrides ))(.*)", str(error))
+    return from_config[1] if from_config else None
+
+
+def include_package(name: str) -> None:
+    try:
+        _import_package(name)
+    except ImportError as error:
+        remedy = "Run the command in the folder that holds it, or install it"
+        raise ConfigurationError(
+            f"cannot include the package {name!r}: {error}. {remedy}"
+        ) from error
+    included_packages.append(name)
 
 
 def _read_own_or_shipped_config(
@@ -93,11 +116,12 @@ def _add_train_parser_with_default(command: Any, parsers: Any) -> argparse.Argum
     folder = next(action for action in parser._actions if action.dest == "serialization_dir")
     folder.required = False
     folder.help += " (default: a new folder under runs/; with --recover, the config's latest)"
+    # For a run that another command starts, and goes on from.
+    parser.add_argument("--no-advice", action="store_true", help=argparse.SUPPRESS)
     return parser
 
 
 def _train_in_default_folder(arguments: argparse.Namespace) -> None:
-    console.quieten()
     if arguments.serialization_dir is None:
         name = Path(arguments.param_path).stem
         folder = RUNS / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
@@ -107,7 +131,65 @@ def _train_in_default_folder(arguments: argparse.Namespace) -> None:
                 raise ConfigurationError(f"no run of {name} under {RUNS}/: name its folder with -s")
             folder = earlier[-1]
         arguments.serialization_dir = str(folder)
-    _train(arguments)
+    folder = Path(arguments.serialization_dir)
+    advises = not getattr(arguments, "no_advice", False)
+
+    def how_to_resume() -> str:
+        if not advises or not (folder / "config.json").exists():
+            return ""
+        overrides = ["-o", arguments.overrides] if arguments.overrides else []
+        again = _command("train", arguments.param_path, "-s", folder, *overrides, "--recover")
+        return f"to go on:\n  {again}"
+
+    with console.on_interrupt(how_to_resume):
+        _train(arguments)
+    if advises and (folder / "model.tar.gz").exists():
+        sys.stdout.write(_next_steps(folder))
+
+
+def _command(*words: object) -> str:
+    packages = [word for name in included_packages for word in ("--include-package", name)]
+    return shlex.join(["allennlp", *map(str, words), *packages])
+
+
+def _next_steps(folder: Path) -> str:
+    config, archive = json.loads((folder / "config.json").read_bytes()), folder / "model.tar.gz"
+    reader = config.get("validation_dataset_reader") or config["dataset_reader"]
+    reader = reader if isinstance(reader, dict) else {}
+    held_out = config.get("test_data_path") or config.get("validation_data_path")
+    data = [config["train_data_path"] if reader.get("folds") else held_out]
+    # An archive holds no path that leaves its folder.
+    if leaves_folder(reader.get("ontonotes") or "") and not os.environ.get("ONTONOTES_DIR"):
+        data += ["-o", json.dumps({"validation_dataset_reader.ontonotes": reader["ontonotes"]})]
+    steps = [_command("evaluate", archive, *data)] if data[0] else []
+    steps += [_command("predict", archive, "TEXT_FILE", "--output-file", "links.jsonl", "--silent")]
+    seen = f"The learning curves are in {folder / curves.FILE}. " * (folder / curves.FILE).exists()
+    return "\n  ".join([f"{seen}Next:", *steps]) + "\n"
+
+
+def _add_evaluate_parser_with_split(command: Any, parsers: Any) -> argparse.ArgumentParser:
+    parser = _add_evaluate_parser(command, parsers)
+    parser.add_argument(
+        "--split",
+        choices=("test", "dev"),
+        default="test",
+        help="which held-out fold to score, if the model was trained on folds (default: test)",
+    )
+    return parser
+
+
+def _load_for_split(arguments: argparse.Namespace, *given: Any, **options: Any) -> Any:
+    """An override that names the folds' part outweighs `--split`."""
+    archive = _load_archive(*given, **options)
+    if hasattr(archive.model, "describe_scores"):
+        reader = archive.validation_dataset_reader
+        folds = getattr(reader, "folds", None)
+        if folds and not re.search(r'[."]part"', json.dumps(parse_overrides(arguments.overrides))):
+            folds = reader.folds = replace(folds, part=getattr(arguments, "split", "test"))
+        archive.model.describe_scores(
+            folds and f"{folds.part} part of fold {folds.index} of {folds.count}"
+        )
+    return archive
 
 
 def _evaluate_and_print(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -116,7 +198,11 @@ def _evaluate_and_print(arguments: argparse.Namespace) -> dict[str, Any]:
     for outputs in filter(None, [arguments.output_file, arguments.predictions_output_file]):
         for output in outputs.split(","):
             _protect(sources, output)
-    metrics = _evaluate(arguments)
+    evaluate.load_archive = partial(_load_for_split, arguments)
+    try:
+        metrics = _evaluate(arguments)
+    finally:
+        evaluate.load_archive = _load_archive
     sys.stdout.write(json.dumps(metrics, indent=2) + "\n")
     return metrics
 
@@ -129,7 +215,8 @@ def _predict_to_whole_file(arguments: argparse.Namespace) -> None:
     target = Path(os.path.realpath(arguments.output_file))
     sources = [arguments.archive_file, arguments.weights_file]
     # Only JSON Lines may be annotated in place, since the output then holds the input.
-    if arguments.use_dataset_reader or target.suffix.lower() not in _JSON_LINES:
+    is_json = target.suffix.lower() in _JSON_LINES and not Path(arguments.input_file).is_dir()
+    if arguments.use_dataset_reader or not is_json:
         sources.append(arguments.input_file)
     _protect(sources, arguments.output_file)
 

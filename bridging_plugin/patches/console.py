@@ -4,12 +4,18 @@ import logging
 import os
 import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from allennlp.commands.train import TrainModel
 from allennlp.common import logging as common_logging
 from allennlp.common import tqdm
+from allennlp.common.util import SigTermReceived
 from allennlp.training.callbacks import ConsoleLoggerCallback
+
+from bridging_plugin.patches import curves
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +57,15 @@ def quieten(*others: str) -> None:
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
 
 
+@contextmanager
+def on_interrupt(advice: Callable[[], str] = str) -> Iterator[None]:
+    """Ctrl-C and `kill` end the command with one line, and any advice on how to go on."""
+    try:
+        yield
+    except (KeyboardInterrupt, SigTermReceived):
+        sys.exit("; ".join(filter(None, ["allennlp: interrupted", advice()])))
+
+
 def _prepare_quiet_logging(serialization_dir: Any, *arguments: Any, **options: Any) -> None:
     _prepare_logging(serialization_dir, *arguments, **options)
     quieten()
@@ -83,9 +98,12 @@ def _log_epoch(
 ) -> None:
     _on_epoch(callback, trainer, metrics=metrics, epoch=epoch, **options)
     watched = [f"validation_{name}" for _, name in trainer._metric_tracker.tracked_metrics]
-    names = [name for name in ("training_loss", "training_tied_rows", *watched) if name in metrics]
+    losses = sorted(name for name in metrics if name.startswith("training_loss"))
+    names = [name for name in (*losses, "training_tied_rows", *watched) if name in metrics]
     figures = "".join(f", {name} {metrics[name]:.4f}" for name in names)
     logger.info("Epoch %d/%d%s", epoch, trainer._num_epochs - 1, figures)
+    if trainer._serialization_dir and trainer._primary:
+        curves.draw(Path(trainer._serialization_dir), names, epoch + 1)
 
 
 def _finish_and_log_results(run: Any, metrics: dict[str, Any]) -> None:

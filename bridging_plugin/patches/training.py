@@ -11,9 +11,9 @@ from allennlp.common.util import is_distributed, is_global_primary
 from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, util
-from allennlp.training.moving_average import MovingAverage
 from torch.multiprocessing import ProcessRaisedException
 
+from bridging_plugin.core.settings import merged
 from bridging_plugin.corpora import VARIABLES
 
 # Jsonnet cannot ask whether a variable is set, so the configs get these as "" when they are not.
@@ -25,6 +25,8 @@ OPTIONAL_VARIABLES = (
     "BRIDGING_PRETRAINED",
 )
 
+logger = logging.getLogger(__name__)
+
 _environment_variables = params._environment_variables
 _validate = GradientDescentTrainer._validation_loss
 _run = train.TrainModel.run
@@ -35,10 +37,9 @@ _USER_ERROR = re.compile(r"^(?:bridging_plugin\.errors|allennlp\.common\.checks)
 
 def patch() -> None:
     params._environment_variables = _with_optional_variables
-    MovingAverage.load_state_dict = _load_moving_average
     GradientDescentTrainer._validation_loss = _validate_every_batch
     train.TrainModel.run = _show_data_and_run
-    train.train_model = _train_and_unwrap_errors
+    train.train_model = _train
     # It warns in every epoch of each long document, which rightly gets a batch of its own.
     logging.getLogger("allennlp.data.samplers.max_tokens_batch_sampler").setLevel(logging.ERROR)
     # A batch that lacks a layer gives that layer's head no gradient, which is otherwise an error.
@@ -49,17 +50,27 @@ def _with_optional_variables() -> dict[str, str]:
     return dict.fromkeys(OPTIONAL_VARIABLES, "") | _environment_variables()
 
 
-def _load_moving_average(average: Any, state: dict[str, Any]) -> None:
-    """AllenNLP's own swaps the model's parameters for copies, so `--recover` stops averaging."""
-    for name, shadow in state["shadows"].items():
-        average._shadows[name].copy_(shadow)
+def fold_count(config: dict[str, Any]) -> int:
+    """A fixed split is one fold."""
+    folds = config["dataset_reader"].get("folds")
+    return folds.get("count", 10) if folds else 1
 
 
-def _train_and_unwrap_errors(*arguments: Any, **options: Any) -> Any:
-    """A distributed worker's error arrives as the text of its traceback."""
+def _take_tuned_values(config: dict[str, Any]) -> None:
+    """`allennlp tune` leaves each fold's own changes to `model` under `tuned`."""
+    if tuned := config.pop("tuned", None):
+        if len(tuned) != fold_count(config):
+            raise ConfigurationError(f"`tuned` is for {len(tuned)} folds: keep those, or remove it")
+        fold = config["dataset_reader"]["folds"].get("index", 0)
+        config["model"] = merged(config["model"], dict(enumerate(tuned)).get(fold, {}))
+        logger.info("The model takes fold %s's values from `tuned`", fold)
+
+
+def _train(params: Any, *arguments: Any, **options: Any) -> Any:
+    _take_tuned_values(params.params)
     try:
-        return _train_model(*arguments, **options)
-    except ProcessRaisedException as error:
+        return _train_model(params, *arguments, **options)
+    except ProcessRaisedException as error:  # It has a worker's traceback as its text.
         if messages := _USER_ERROR.findall(str(error)):
             raise ConfigurationError(messages[-1]) from error
         raise

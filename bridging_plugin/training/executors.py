@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from allennlp.common.plugins import import_plugins
 
 from bridging_plugin.integrations.cluster.connection import allot, connect, live_nodes, summary
+from bridging_plugin.patches.commands import include_package, included_packages
 from bridging_plugin.training import runs
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def _execute_on_ray(planned: Sequence[Run], jobs: int | None) -> None:
                 collect_one()
             run.folder.parent.mkdir(parents=True, exist_ok=True)
             sized = task.options(num_cpus=pool.threads, num_gpus=pool.gpus)
-            submitted[sized.remote(run, Path.cwd(), pool.threads)] = run
+            submitted[sized.remote(run, Path.cwd(), pool.threads, included_packages)] = run
         while submitted:
             collect_one()
     finally:
@@ -86,12 +87,16 @@ def _execute_on_ray(planned: Sequence[Run], jobs: int | None) -> None:
             ray.wait(list(submitted), num_returns=len(submitted), timeout=_SECONDS_TO_STOP)
 
 
-def _execute_in_worker(run: Run, working_folder: Path, threads: int) -> str | None:
+def _execute_in_worker(
+    run: Run, working_folder: Path, threads: int, packages: list[str]
+) -> str | None:
     for folder in (working_folder, working_folder / run.folder.parent):
         if not folder.is_dir():
             return f"a node of the Ray cluster has no {folder}: share it between all nodes"
     os.chdir(working_folder)  # The config's paths may be relative to it.
     import_plugins()
+    for name in packages:
+        include_package(name)
     run.execute(threads)
     return run.error
 

@@ -24,10 +24,12 @@ from allennlp.data import DatasetReader
 from bridging_plugin.core.arguments import Report, at_least
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import open_output
+from bridging_plugin.dataset_readers.documents import fingerprint_of
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.integrations.cluster.connection import add_ray_argument
 from bridging_plugin.patches import console
+from bridging_plugin.patches.training import fold_count
 from bridging_plugin.resolver import Resolver
 from bridging_plugin.training import executors, runs, tables
 from bridging_plugin.training.checked import announce
@@ -82,10 +84,14 @@ class Run:
         with self._noting_failure():
             log = self.folder.with_name(f"{self.folder.name}.log")
             archive = runs.train(self.config, self.folder, log, threads)
-            if not self.predictions_file.exists():
-                with _predicting:
-                    resolver = Resolver.load(archive, device=runs.device_of(self.config))
-                    self._write(resolver.pipe(self.gold(), gold_mentions=True))
+            gold, record = self.gold(), self.predictions_file.with_suffix(".sha256")
+            data = fingerprint_of(gold).encode()
+            if self.predictions_file.exists() and record.exists() and record.read_bytes() == data:
+                return
+            with _predicting:
+                resolver = Resolver.load(archive, device=runs.device_of(self.config))
+                self._write(resolver.pipe(gold, gold_mentions=True))
+            record.write_bytes(data)
 
     def predict_with(self, predict: Callable[["Run"], Iterable[Document]]) -> None:
         with self._noting_failure():
@@ -111,14 +117,13 @@ class Run:
 
 
 def plan(
-    config: Config, folder: Path, seeds: int, split: str, folds: Optional[int] = None
+    config: Config, folder: Path, seeds: int, split: str, only: Optional[int] = None
 ) -> list[Run]:
-    """A run for each seed and each of the first `folds` folds. A fixed split is one fold."""
+    """A run for each seed and each fold, or `only` that fold."""
     block = config["dataset_reader"].get("folds")
-    count = min(block.get("count", 10), folds or 10**6) if block else 1
     planned = []
     for seed in range(1, seeds + 1):
-        for fold in range(count):
+        for fold in range(fold_count(config)) if only is None else [only]:
             own = deepcopy(config)
             own.update(random_seed=seed, numpy_seed=seed, pytorch_seed=seed)
             if block:
@@ -140,6 +145,8 @@ class System(NamedTuple):
     seeds: int = 1
     predict: Callable[[Run], Iterable[Document]] | None = None
     """Gives a run's predictions in place of training, once the other systems have been trained."""
+    fold: Optional[int] = None
+    """The only one to run."""
 
 
 class Experiment:
@@ -157,12 +164,12 @@ class Experiment:
         with announce(config) as notices:
             self.notices = notices
 
-    def plan(self, systems: Mapping[str, System], folds: Optional[int] = None) -> None:
+    def plan(self, systems: Mapping[str, System]) -> None:
         """Check the systems' data, and make their runs the experiment's. Nothing is trained yet."""
         self._systems = systems
         with announce({"corpora": self._corpora}):
             self.runs = {
-                name: plan(own.config, self.folder / own.folder, own.seeds, self.split, folds)
+                name: plan(own.config, self.folder / own.folder, own.seeds, self.split, own.fold)
                 for name, own in systems.items()
             }
 
@@ -177,10 +184,9 @@ class Experiment:
 
     def outcomes(self, seeds: Optional[int] = None) -> dict[str, tables.Outcome]:
         """Each system's counts for its first `seeds` seeds, on the first system's documents."""
-        first = next(iter(self.runs.values()))
-        gold = [document for run in first if run.seed == 1 for document in run.gold()]
+        gold = gold_of(next(iter(self.runs.values())))
         return {
-            name: _outcome(gold, [run for run in own if seeds is None or run.seed <= seeds])
+            name: outcome(gold, [run for run in own if seeds is None or run.seed <= seeds])
             for name, own in self.runs.items()
         }
 
@@ -198,7 +204,11 @@ class Experiment:
             )
 
 
-def _outcome(gold: list[Document], finished: list[Run]) -> tables.Outcome:
+def gold_of(planned: list[Run]) -> list[Document]:
+    return [document for run in planned if run.seed == 1 for document in run.gold()]
+
+
+def outcome(gold: list[Document], finished: list[Run]) -> tables.Outcome:
     if failed := [{"seed": r.seed, "fold": r.fold, "error": r.error} for r in finished if r.error]:
         return tables.Outcome({}, failed)
     by_seed: dict[int, list[Document]] = defaultdict(list)
@@ -246,7 +256,8 @@ def add_command(
 
     def run_quietly(arguments: argparse.Namespace) -> None:
         console.quieten("bridging_plugin.dataset_readers")  # They would report each fold.
-        command(arguments)
+        with console.on_interrupt(lambda: "the same command goes on from here"):
+            command(arguments)
 
     parser.set_defaults(func=run_quietly, split=split or "test")
     return parser

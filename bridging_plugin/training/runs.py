@@ -19,9 +19,9 @@ from allennlp.common import Params
 from allennlp.data import DatasetReader
 from filelock import FileLock
 
-from bridging_plugin.core.files import cache_folder
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
-from bridging_plugin.formats.jsonl import to_json
+from bridging_plugin.patches.commands import included_packages
 
 logger = logging.getLogger(__name__)
 
@@ -71,24 +71,28 @@ def cached_run(config: dict[str, Any]) -> Path:
     It is cached by a hash of the config and of the documents that it reads, so it serves every
     fold, seed and ablation, and parallel runs wait for the one that got there first.
     """
-    folder = cache_folder("pretraining") / _hash(config)
+    key = json.dumps([config, fingerprint(config)], sort_keys=True)
+    folder = cache_folder("pretraining") / hashlib.sha256(key.encode()).hexdigest()[:16]
     logger.info("Pre-training, unless that is done, in %s", folder)
-    return train(config, folder)
+    if not (folder / DONE).exists():
+        train_in_child(config, folder, None, None)
+    return folder / ARCHIVE
 
 
-def train(
-    config: dict[str, Any], folder: Path, log: Path | None = None, threads: int | None = None
-) -> Path:
+def train(config: dict[str, Any], folder: Path, log: Path, threads: int | None) -> Path:
     """Train in `folder` unless that is done, going on from any checkpoint; return the archive.
 
     A process of its own keeps the run's seeds and logging apart from the caller's.
-
-    Args:
-        log: The file for the run's output, which otherwise goes to standard error.
     """
     folder.parent.mkdir(parents=True, exist_ok=True)
-    if _has_progress(folder) and json.loads(_config_file(folder).read_bytes()) != config:
-        raise BridgingError(f"{folder} holds a run with other settings: delete it, or use another")
+    data, record = fingerprint(config).encode(), folder.with_name(f"{folder.name}.sha256")
+    if _has_progress(folder):
+        remedy = "delete it, or use another"
+        if json.loads(_config_file(folder).read_bytes()) != config:
+            raise BridgingError(f"{folder} holds a run with other settings: {remedy}")
+        if record.exists() and record.read_bytes() != data:
+            raise BridgingError(f"{folder} holds a run on data that has since changed: {remedy}")
+    write_whole(record, data)
     if not (folder / DONE).exists():
         train_in_child(config, folder, log, threads)
     return folder / ARCHIVE
@@ -104,6 +108,7 @@ def train_here(config: dict[str, Any], folder: Path, *options: str) -> None:
         else:
             shutil.rmtree(folder, ignore_errors=True)
             _config_file(folder).write_text(json.dumps(config, indent=2), encoding="utf-8")
+        options += ("--no-advice",)
         sys.argv = ["allennlp", "train", str(_config_file(folder)), "-s", str(folder), *options]
         commands.main("allennlp")
         (folder / DONE).touch()
@@ -133,6 +138,7 @@ def train_in_child(
         "train_here(json.load(sys.stdin), pathlib.Path(sys.argv[1]), *sys.argv[2:])"
     )
     options = [] if log is None and sys.stderr.isatty() else ["--file-friendly-logging"]
+    options += [f"--include-package={name}" for name in included_packages]
     defaults = {} if threads is None else {"OMP_NUM_THREADS": str(threads)}
     with nullcontext(sys.__stderr__) if log is None else log.open("a") as output:
         child = subprocess.Popen(
@@ -157,9 +163,12 @@ def train_in_child(
         raise BridgingError(f"training in {folder} ended with status {child.returncode}; {cause}")
 
 
-def _hash(config: dict[str, Any]) -> str:
-    digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode())
-    reader = DatasetReader.from_params(Params(deepcopy(config["dataset_reader"])))
-    for document in reader.documents(config["train_data_path"]):
-        digest.update(json.dumps(to_json(document)).encode())
-    return digest.hexdigest()[:16]
+def fingerprint(config: dict[str, Any]) -> str:
+    """Of the documents that a run trains and validates on."""
+    training = config["dataset_reader"]
+    sources = [
+        (training, config["train_data_path"]),
+        (config.get("validation_dataset_reader") or training, config.get("validation_data_path")),
+    ]
+    readers = ((DatasetReader.from_params(Params(deepcopy(own))), path) for own, path in sources)
+    return " ".join(reader.fingerprint(path) for reader, path in readers if path)

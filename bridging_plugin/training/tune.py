@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
-from copy import deepcopy
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,19 @@ from typing import Any
 from allennlp.commands.subcommand import Subcommand
 
 from bridging_plugin.core.arguments import at_least
+from bridging_plugin.core.settings import merged
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.patches.training import fold_count
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.training import tables
+from bridging_plugin.training import runs, tables
 from bridging_plugin.training.experiments import (
     Config,
     Experiment,
     System,
     add_command,
+    gold_of,
     load_config,
+    outcome,
 )
 
 WEIGHTS = (0.1, 0.5, 1.0, 5.0, 10.0, 20.0, 30.0)
@@ -34,10 +37,10 @@ class Tune(Subcommand):
         subparser = add_command(parser, self.name, tune, seeds=1, split="dev")
         subparser.add_argument("param_path", metavar="CONFIG")
         subparser.add_argument(
-            "--trials", type=at_least(1), default=50, help="in all, with earlier ones"
+            "--trials", type=at_least(1), default=50, help="for each fold, with earlier ones"
         )
         subparser.add_argument(
-            "--folds", type=at_least(1), help="use only the first so many folds (default: all)"
+            "--folds", type=at_least(1), help="tune only the first so many folds (default: all)"
         )
         return subparser
 
@@ -70,56 +73,73 @@ def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
 
 
 def tune(arguments: argparse.Namespace) -> None:
-    """Search loss weights, costs and hardness coefficients on dev resolution F."""
+    """Search loss weights, costs and hardness coefficients on dev resolution F.
+
+    Each fold has a search of its own, since its dev documents are another fold's test documents.
+    """
     config = load_config(arguments.param_path, arguments.overrides)
     if config["model"].get("type") != "constrained_mtl":
         raise BridgingError("tune needs a config whose model is constrained_mtl")
+    if "tuned" in config:
+        raise BridgingError("this config has been tuned: start from the one that it came from")
     settings = MultiTaskSettings.parse(config["model"])
     space = search_space(settings)
+    own = {path: _value(settings, path) for path in space}
     experiment = Experiment(arguments, f"{Path(arguments.param_path).stem}-tuning", config)
-    experiment.plan({"": System(config)}, folds=1)  # No study is stored for data that is missing.
-    folder = experiment.folder
-    study = _open_study(
-        folder, {"config": config, "folds": arguments.folds, "seeds": arguments.seeds}
-    )
-    if not study.trials:  # Start from the config's own values, so that the search has a yardstick.
-        own = {path: _value(settings, path) for path in space}
-        study.enqueue_trial({path: value for path, value in own.items() if value in space[path]})
+    experiment.plan({"": System(config)})  # No study is stored for data that is missing.
+    folds, setup = range(fold_count(config)), {"config": config, "seeds": arguments.seeds}
+    studies = [
+        _open_study(experiment.folder, run.fold, setup | {"data": runs.fingerprint(run.config)})
+        for run in experiment.runs[""][: arguments.folds]
+    ]
+    for study in studies:
+        if not study.trials:  # Start from the config's own values, so that there is a yardstick.
+            study.enqueue_trial({path: own[path] for path in space if own[path] in space[path]})
 
-    for trial in _trials(study, arguments.trials):
-        values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
-        name = f"trial-{trial.number}"
-        system = System(_with(config, values), name, arguments.seeds)
-        experiment.plan({name: system}, arguments.folds)
+    while trials := dict(_next_trials(studies, arguments.trials)):
+        systems = {}
+        for fold, trial in trials.items():
+            values = {path: trial.suggest_categorical(path, grid) for path, grid in space.items()}
+            tried, folder = merged(config, {"model": _nested(values)}), f"trial-{trial.number}"
+            systems[str(fold)] = System(tried, folder, arguments.seeds, fold=fold)
+        experiment.plan(systems)
         experiment.execute()
-        report = tables.report(experiment.outcomes()[name])
-        if report["failures"]:
-            error = report["failures"][0]["error"]
-            raise BridgingError(f"trial {trial.number} failed, and a rerun tries it again: {error}")
-        study.tell(trial, report["mean"]["resolution.f1"])
+        for (fold, trial), planned in zip(trials.items(), experiment.runs.values(), strict=True):
+            report = tables.report(outcome(gold_of(planned), planned))
+            if report["failures"]:
+                cause = f"and a rerun tries it again: {report['failures'][0]['error']}"
+                raise BridgingError(f"trial {trial.number} failed, {cause}")
+            studies[fold].tell(trial, report["mean"]["resolution.f1"])
 
-    best = study.best_trial
-    (folder / "best.json").write_text(json.dumps(_with(config, best.params), indent=2), "utf-8")
-    result = {"trial": best.number, "dev_resolution_f1": best.value, "model": best.params}
-    sys.stdout.write(json.dumps(result | {"notices": experiment.notices}, indent=2) + "\n")
+    found = [
+        {"trial": best.number, "dev_resolution_f1": best.value, "model": best.params}
+        for best in (study.best_trial for study in studies)
+    ]
+    tuned = [_nested(found[fold]["model"] if fold < len(found) else own) for fold in folds]
+    winner = merged(config, {"model": tuned[0]}) | ({"tuned": tuned} if len(folds) > 1 else {})
+    (experiment.folder / "best.json").write_text(json.dumps(winner, indent=2), "utf-8")
+    result = found[0] | {"folds": found, "notices": experiment.notices}
+    sys.stdout.write(json.dumps(result, indent=2) + "\n")
 
 
-def _trials(study: Any, count: int) -> Iterator[Any]:
-    """One at a time, because each trial's values depend on the scores before it."""
+def _next_trials(studies: list[Any], count: int) -> Iterator[tuple[int, Any]]:
+    """One for each fold that needs more, because a trial's values depend on the scores so far."""
     import optuna
 
     state = optuna.trial.TrialState
-    while len(study.get_trials(states=[state.COMPLETE])) < count:
+    for fold, study in enumerate(studies):
+        if len(study.get_trials(states=[state.COMPLETE])) >= count:
+            continue
         # A trial that was cut short keeps its number and values, so its runs resume too.
         if unfinished := study.get_trials(states=[state.RUNNING]):
-            yield optuna.Trial(study, unfinished[0]._trial_id)
+            yield fold, optuna.Trial(study, unfinished[0]._trial_id)
         else:
             # A fixed seed would repeat its draws after each restart.
             study.sampler = optuna.samplers.TPESampler(seed=len(study.trials))
-            yield study.ask()
+            yield fold, study.ask()
 
 
-def _open_study(folder: Path, setup: dict[str, Any]) -> Any:
+def _open_study(folder: Path, fold: int, setup: dict[str, Any]) -> Any:
     import optuna
     from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 
@@ -129,13 +149,13 @@ def _open_study(folder: Path, setup: dict[str, Any]) -> Any:
     journal = JournalFileBackend(file, lock_obj=JournalFileOpenLock(file))
     study = optuna.create_study(
         storage=optuna.storages.JournalStorage(journal),
-        study_name="tuning",
+        study_name=f"fold-{fold}",
         direction="maximize",
         load_if_exists=True,
     )
     if study.user_attrs.get("setup", setup) != setup:
         raise BridgingError(
-            f"{folder} holds a study with other settings: delete it, or use another"
+            f"{folder} holds a study with other settings or data: delete it, or use another"
         )
     study.set_user_attr("setup", setup)
     return study
@@ -145,9 +165,9 @@ def _value(settings: MultiTaskSettings, path: str) -> Any:
     return reduce(getattr, path.split("."), settings)
 
 
-def _with(config: Config, values: dict[str, float]) -> Config:
-    config = deepcopy(config)
+def _nested(values: dict[str, float]) -> Config:
+    nested: Config = {}
     for path, value in values.items():
         *blocks, key = path.split(".")
-        reduce(lambda block, name: block.setdefault(name, {}), blocks, config["model"])[key] = value
-    return config
+        reduce(lambda block, name: block.setdefault(name, {}), blocks, nested)[key] = value
+    return nested

@@ -26,6 +26,7 @@ MENDED = {
         for name in names.split()
     },
     "DatasetReader gumbridge(invented)": "gone",
+    "allennlp evaluate --split default": "test",
     "bridging review --threshold default": 0.2,
     "bridging review --timeout default": 300,
 }

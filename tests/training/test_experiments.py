@@ -1,15 +1,20 @@
 """`cross-validate`, `tune` and `reproduce`, on the fixtures."""
 
 import json
+import os
 import statistics
+from dataclasses import replace
 
 import pytest
+from allennlp.data import DatasetReader
 
-from bridging_plugin.formats import read_documents
+from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.training import runs
+from bridging_plugin.training.experiments import Run
 from bridging_plugin.training.tune import search_space
+from tests.tiny import multitask_config
 
 CONFIG = "training_config/ablations/no_pretraining.jsonnet"
 
@@ -70,9 +75,17 @@ def test_evaluate_scores_a_held_out_fold(
         json.dumps(three_folds),
     )
     folder, held_out = tmp_path / "seed-1/fold-1", tmp_path / "held-out.jsonl"
-    overrides = {"validation_dataset_reader.folds.part": "test"}
-    options = ["-o", json.dumps(overrides), "--predictions-output-file", held_out]
-    allennlp("evaluate", folder / "model.tar.gz", fixtures / "isnotes", *options)
+    ids = sorted(file.stem for file in (fixtures / "isnotes_ontonotes").rglob("*.gold_conll"))
+    for options, part, wanted in [
+        (["--split", "dev"], "dev", ids[2::3]),
+        (["-o", '{"validation_dataset_reader.folds.part": "train"}'], "train", ids[0::3]),
+        (["--predictions-output-file", held_out], "test", ids[1::3]),
+    ]:
+        capsys.readouterr()
+        allennlp("evaluate", folder / "model.tar.gz", fixtures / "isnotes", *options)
+        shown = json.loads(capsys.readouterr().out)
+        assert (shown["fold"], shown["documents"]) == (f"{part} part of fold 1 of 3", wanted)
+        assert shown["signature"].startswith("match:exact|")
     evaluated = [json.loads(line)["documents"][0] for line in held_out.read_text().splitlines()]
     kept = (folder / "test-predictions.jsonl").read_text().splitlines()
     assert evaluated == [json.loads(line) for line in kept]
@@ -100,9 +113,19 @@ def test_a_failed_fold_is_reported_and_never_averaged_away(
 
 def test_real_child_processes_in_parallel(allennlp, small, tmp_path, monkeypatch):
     monkeypatch.setenv("BRIDGING_CORPUS", "arrau")
-    allennlp(
-        "cross-validate", CONFIG, "-s", tmp_path, "-o", json.dumps(small), "--seeds", 2, "--jobs", 2
+    (tmp_path / "own_reader.py").write_text(
+        "from bridging_plugin.dataset_readers.documents import DocumentReader\n"
+        "from allennlp.data import DatasetReader\n"
+        "DatasetReader.register('own_reader')(DocumentReader)\n"
     )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    options = ["--seeds", 2, "--jobs", 2, "--include-package", "own_reader", "-o"]
+    overrides = json.dumps(small | {"dataset_reader.type": "own_reader"})
+    try:
+        allennlp("cross-validate", CONFIG, "-s", tmp_path, *options, overrides)
+    finally:
+        DatasetReader._registry[DatasetReader].pop("own_reader", None)
     assert list(results(tmp_path)["seeds"]) == ["1", "2"]
     assert "Epoch 0/0" in (tmp_path / "seed-2/fold-0.log").read_text()
 
@@ -160,6 +183,48 @@ def test_tuning_scores_dev_only_and_resumes_an_interrupted_trial(
     assert tried[0] != tried[1] == interrupted[0]["model"] != tried[2]
     assert json.loads((tmp_path / "best.json").read_text())["model"] == tried[best["trial"]]
     assert not list(tmp_path.rglob("test-*"))
+
+
+def test_each_fold_is_tuned_on_its_own_dev_documents(
+    allennlp, trained_folders, small, three_folds, tmp_path, monkeypatch
+):
+    def execute(run, threads):
+        """Fold 0 is right only in trial 0, and fold 1 only in trial 1."""
+        is_right = f"trial-{run.fold}" in run.folder.parts
+        run.predict_with(lambda _: [d if is_right else replace(d, bridging=[]) for d in run.gold()])
+        tried[run.folder.parts[-3], run.fold] = run.config["model"]
+
+    tried, overrides = {}, json.dumps(small | three_folds)
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "execute", execute)
+        allennlp("tune", CONFIG, "-s", tmp_path, "--trials", 2, "--folds", 2, "-o", overrides)
+    allennlp("cross-validate", tmp_path / "best.json", "-s", tmp_path / "final")
+    used = [json.loads((own / "config.json").read_text())["model"] for own in trained_folders]
+    assert used == [tried["trial-0", 0], tried["trial-1", 1], tried["trial-0", 0]]
+    assert used[0] != used[1]
+
+
+def test_resuming_notices_a_corrected_corpus(
+    allennlp, trained_folders, tiny_encoder, fixtures, tmp_path
+):
+    documents = list(read_documents(fixtures / "gumbridge/dev"))
+    training, test = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
+    for file in (training, test):
+        write_documents(documents[:1], file, "jsonl")
+    config = multitask_config(tiny_encoder, training, 1) | {"test_data_path": str(test)}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    command = ["cross-validate", tmp_path / "config.json", "-s", tmp_path / "runs"]
+    allennlp(*command)
+
+    write_documents([replace(documents[1], id=documents[0].id)], test, "jsonl")
+    allennlp(*command)
+    (folder,) = trained_folders
+    (predicted,) = read_documents(folder / "test-predictions.jsonl")
+    assert predicted.tokens == documents[1].tokens
+
+    write_documents([replace(documents[0], bridging=[])], training, "jsonl")
+    with pytest.raises(SystemExit, match="data that has since changed"):
+        allennlp(*command)
 
 
 def test_the_search_leaves_out_what_has_no_effect():

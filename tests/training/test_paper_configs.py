@@ -17,6 +17,7 @@ from bridging_plugin.network.archive import read_archive
 from bridging_plugin.resolver import SHIPPED
 from bridging_plugin.systems.rules import MissingParserError, RuleResolver
 from bridging_plugin.training.experiments import load_config
+from bridging_plugin.training.runs import cached_run
 from tests.conftest import ROOT
 
 CONFIGS = ROOT / "training_config"
@@ -304,3 +305,40 @@ def test_training_needs_the_parser(small, fixtures):
     )
     with pytest.raises(BridgingError, match="spacy download"):
         model.train()(gold)
+
+
+def test_stage_ones_adapters_are_carried_over(
+    allennlp, trained_folders, small, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BRIDGING_CACHE", str(tmp_path / "cache"))
+    encoder = small["model.encoder"] | {"trainable": {"layers": 1, "rank": 2}}
+    frozen = json.dumps(small | {"model.encoder": encoder, "trainer.optimizer.lr": 0})
+    allennlp("train", CONFIGS / "isnotes.jsonnet", "-o", frozen, "-s", tmp_path / "run")
+    archives = [folder / "model.tar.gz" for folder in (*trained_folders, tmp_path / "run")]
+    first, second = (read_archive(archive).weights for archive in archives)
+    adapters = [name for name in first if name.startswith("network.tuned.")]
+    assert adapters and all(first[n].any() and first[n].equal(second[n]) for n in adapters)
+
+    monkeypatch.setenv("BRIDGING_PRETRAINED", str(archives[0]))
+    with pytest.raises(SystemExit, match="has a tuned encoder"):
+        allennlp(
+            "train", CONFIGS / "isnotes.jsonnet", "-o", json.dumps(small), "-s", tmp_path / "b"
+        )
+
+
+def test_a_tuned_encoders_rate_serves_stage_one_too(tmp_path):
+    groups = [[["[.]tuned[.]"], {"lr": 1e-5}]]
+    (tmp_path / "own.jsonnet").write_text(
+        f"(import {json.dumps(str(CONFIGS / 'isnotes.jsonnet'))})"
+        f"{{ trainer+: {{ optimizer+: {{ parameter_groups: {json.dumps(groups)} }} }} }}"
+    )
+    optimizer = pretraining(config(tmp_path / "own.jsonnet"))["trainer"]["optimizer"]
+    assert optimizer["parameter_groups"] == groups
+
+
+def test_isnotes_own_articles_are_not_enough_to_pretrain(fixtures, monkeypatch):
+    monkeypatch.setenv("ISNOTES_DIR", str(fixtures / "isnotes"))
+    monkeypatch.setenv("ONTONOTES_DIR", str(fixtures / "isnotes_ontonotes"))
+    stage = pretraining(config("isnotes.jsonnet"))
+    with pytest.raises(BridgingError, match="the rest of OntoNotes.*no_pretraining.jsonnet"):
+        cached_run(stage)

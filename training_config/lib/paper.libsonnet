@@ -19,11 +19,12 @@ local paperScale = {
   pretrainingEpochs: 15,
 };
 
+// The paper's depth and dropout learn nothing from eight tiny documents.
 local fixtureScale = {
   network: paperScale.network {
     encoder+: { name: 'sentence-transformers/all-MiniLM-L6-v2' },
-    context+: { lstm_size: 32, lstm_layers: 2 },
-    pairs+: { hidden_size: 32 },
+    context: { normalize_layers: true, residual: true, lstm_size: 32, lstm_layers: 1, input_dropout: 0.1, dropout: 0.1 },
+    pairs+: { hidden_size: 32, dropout: 0.1 },
   },
   pretrainingEpochs: 3,
 };
@@ -45,7 +46,7 @@ local fixtureScale = {
   // Adam's rate falls by 0.1% every 100 steps; AllenNLP applies that once an epoch.
   trainerFor(epochs, documents):: {
     num_epochs: epochs,
-    optimizer: { type: 'adam', lr: 1e-3 },
+    optimizer: { type: 'adam', lr: if config.usesFixtures then 3e-3 else 1e-3 },
     learning_rate_scheduler: { type: 'step', step_size: 1, gamma: std.pow(0.999, documents / 100) },
     grad_norm: 5.0,
     run_confidence_checks: false,
@@ -80,7 +81,11 @@ local fixtureScale = {
       loss: { kind: 'likelihood' },
     },
     data_loader: config.data_loader,
-    trainer: config.trainerFor(config.scale.pretrainingEpochs, config.coreferenceData.documents),
+    trainer: config.trainerFor(config.scale.pretrainingEpochs, config.coreferenceData.documents) {
+      // A `trainable` encoder learns in both stages, at its own rate.
+      local own = config.trainer.optimizer,
+      optimizer+: if 'parameter_groups' in own then { parameter_groups: own.parameter_groups } else {},
+    },
   },
   pretrained:: true,
 
@@ -104,16 +109,16 @@ local fixtureScale = {
     initializer: if !config.pretrained then null else {
       local archive = environment.get('BRIDGING_PRETRAINED'),
       regexes: [[
-        '^network[.](mix|lstm|spans|pairs[.]shared|pairs[.]coreference)[.]',
+        '^network[.](tuned|mix|lstm|spans|pairs[.]shared|pairs[.]coreference)[.]',
         if archive == null
         then { type: 'pretraining', config: config.pretraining }
-        else { type: 'pretrained', weights_file_path: archive },
+        else { type: 'pretraining', archive: archive },
       ]],
     },
   },
   data_loader: { batch_size: 1, shuffle: true },
   validation_data_loader: { batch_size: 1, shuffle: false },
-  trainer: self.trainerFor(if self.usesFixtures then 10 else self.epochs, self.documentsPerEpoch) {
+  trainer: self.trainerFor(if self.usesFixtures then 20 else self.epochs, self.documentsPerEpoch) {
     validation_metric: '+resolution_f1',
     patience: 30,
   },

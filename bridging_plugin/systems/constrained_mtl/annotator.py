@@ -1,5 +1,6 @@
 """The `constrained_mtl` model: documents and their rule links (section 3.3) in, documents out."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -86,6 +87,8 @@ class MultiTaskAnnotator(Annotator):
         self._rules = RuleLinks(settings.rules) if settings.rules else None
         self._rules_are_final = settings.rules is not None and settings.rules.use == "final"
         self._cached = False
+        self.task_losses: Counter[str] = Counter()
+        """The weighted terms of `loss`, summed until training reports them."""
 
     @contextmanager
     def step(self, cached: bool) -> Iterator[None]:
@@ -123,7 +126,9 @@ class MultiTaskAnnotator(Annotator):
             terms = network.losses(network.warmup.next_loss(), scores, targets, rules)
             if network.detector is not None:
                 terms["mention"] = network.detector.loss(states, words.sentences, spans)
-            total = total + sum(getattr(weights, name) * term for name, term in terms.items())
+            terms = {name: getattr(weights, name) * term for name, term in terms.items()}
+            self.task_losses.update({n: t.item() for n, t in terms.items() if getattr(weights, n)})
+            total = total + sum(terms.values())
             total = total + network.heads.loss(vectors, sorted(gold.mentions or []))
         return total
 
