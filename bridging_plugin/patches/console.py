@@ -101,6 +101,7 @@ def _log_epoch(
     losses = sorted(name for name in metrics if name.startswith("training_loss"))
     names = [name for name in (*losses, "training_tied_rows", *watched) if name in metrics]
     figures = "".join(f", {name} {metrics[name]:.4f}" for name in names)
+    figures = figures.replace("training_loss_", "")
     logger.info("Epoch %d/%d%s", epoch, trainer._num_epochs - 1, figures)
     if trainer._serialization_dir and trainer._primary:
         curves.draw(Path(trainer._serialization_dir), names, epoch + 1)

@@ -28,7 +28,7 @@ def test_training_shows_progress_and_results_and_logs_the_rest(
 
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
     tasks = ("antecedent", "bridging", "coreference", "mention", "rule", "status")
-    assert all(f"training_loss_{task} " in shown for task in tasks)
+    assert all(f", {task} " in shown for task in tasks)
     for stage in ("training", "validation"):
         total = sum(metrics[f"{stage}_loss_{task}"] for task in tasks)
         assert total == pytest.approx(metrics[f"{stage}_loss"], rel=1e-4)
