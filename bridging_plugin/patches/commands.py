@@ -63,6 +63,7 @@ def patch() -> None:
 
 def _main_without_tracebacks(prog: str | None = None) -> None:
     included_packages.clear()
+    warnings.formatwarning = lambda message, *_, **__: f"allennlp: warning: {message}\n"
     if sys.argv[1:2] in (["train"], ["evaluate"], ["predict"]):
         console.quieten(*["bridging_plugin"] * ("--silent" in sys.argv))
     with warnings.catch_warnings(), console.on_interrupt():
