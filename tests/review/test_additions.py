@@ -6,7 +6,7 @@ BOTH = links_of(boat())
 
 
 def test_a_named_link_joins_two_of_our_mentions():
-    document = reviewed(boat(), "+ 2 A Harbour < 1 a boat")
+    document = reviewed(boat(), "+ 2 A Harbour < 1 a boat", threshold=0.1)
     assert links_of(document) == [("a harbour", "a boat"), *BOTH]
     assert (document.bridging[0].chosen_by, document.mentions[4].status) == ("judge", "bridging")
 

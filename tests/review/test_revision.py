@@ -107,7 +107,7 @@ def test_a_pronoun_follows_its_answer(answer, cluster, status, explicit):
     it = document.mentions[4]
     assert [m.text for m in document.mentions if m.entity == it.entity] == cluster
     assert (it.status, it.referring) == (status, answer != "N")
-    assert explicit in document.explicit_text()
+    assert explicit in document.explicit_text(pronoun_threshold=0.7)
 
 
 @pytest.mark.parametrize(

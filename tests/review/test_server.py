@@ -375,7 +375,7 @@ def test_predict_reviews_and_its_status_tells_of_gaps(server, capsys):
     command = [
         "predict",
         "--text",
-        "We toured a church. Steps led up to a bell.",
+        "We toured a church. It was cold, and they had no other choice. Prices were high.",
         "-o",
         "out.jsonl",
     ]

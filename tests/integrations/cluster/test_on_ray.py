@@ -15,7 +15,6 @@ from bridging_plugin import Resolver, Reviewer
 from bridging_plugin.formats import read_documents
 from bridging_plugin.integrations.cluster import prediction
 from bridging_plugin.integrations.cluster.connection import LOCAL, connect
-from bridging_plugin.integrations.cluster.prediction import Worker
 from tests.conftest import ROOT
 from tests.mock_reviewer import KEY, review_server  # noqa: F401
 from tests.training.conftest import small, trained_folders  # noqa: F401
@@ -53,24 +52,27 @@ def test_the_cluster_stays_on_this_machine():
 def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path, monkeypatch):
     log, out = tmp_path / "log", tmp_path / "out"
 
-    class Mortal(Worker):
+    class Mortal:
         """The first to annotate shard 2 is killed before it can reply."""
 
-        def _reply(self, shard):
-            loads = "_resolver" not in vars(self)
-            reply = super()._reply(shard)
-            with log.open("a") as file:
-                file.write(json.dumps([shard.number, os.getpid(), loads]) + "\n")
-            if shard.number == 2 and log.read_text().count("[2,") == 1:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return reply
+        def __init__(self, *arguments):
+            self.worker = prediction.Worker(*arguments)  # The real one, in the worker's process.
+
+        def __call__(self, batch):
+            replies = self.worker(batch)
+            for number in (prediction.unpack(own).number for own in batch[prediction.COLUMN]):
+                with log.open("a") as file:
+                    file.write(json.dumps([number, os.getpid()]) + "\n")
+                if number == 2 and log.read_text().count("[2,") == 1:
+                    os.kill(os.getpid(), signal.SIGKILL)
+            return replies
 
     monkeypatch.setattr(prediction, "Worker", Mortal)
     assert predict(texts, "-o", out, "--ray", "--jobs", 2) == (0, "", "")
 
-    numbers, processes, loads = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
+    numbers, processes = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
     assert sorted(numbers) == [0, 1, 2, 2, 3, 4]
-    assert sum(loads) == len(set(processes)) > 1
+    assert len(set(processes)) > 1
     shards = [file.read_text() for file in sorted(out.glob("part-*"))]
     found = [json.loads(line) for shard in shards for line in shard.splitlines()]
     for link in (link for record in found for link in record["bridging"]):
