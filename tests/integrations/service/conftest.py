@@ -1,3 +1,4 @@
+import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -101,3 +102,10 @@ def start():
 def service():
     with ExitStack() as stack:
         yield Service(stack)
+
+
+@pytest.fixture(autouse=True)
+def uvicorn_logs_to_pytest(monkeypatch):
+    """A server that was started with uvicorn's own logging keeps its records from the root."""
+    for name in ("uvicorn", "uvicorn.error"):
+        monkeypatch.setattr(logging.getLogger(name), "propagate", True)
