@@ -21,6 +21,9 @@ shared {
     },
     gated_features: true,
     decoding+: {
+      threshold: 0.125,
+      calibration: { slope: 0.8, intercept: -0.207 },
+      coreference_calibration: { first: [0.349, 0.394, -1.741], later: [0.062, 0.374, 0.17, -1.193] },
     },
   },
   trainer+: { num_epochs: 3, optimizer+: { lr: 9e-4 } },
