@@ -175,7 +175,7 @@ class AnnotatorModel(Model):
     def _task_losses(self) -> dict[str, float]:
         """Each task's weighted loss since the last call. Like `loss`, it is a mean over batches."""
         own = getattr(self.annotator, "task_losses", Counter())
-        sums = of_all_workers(Counter(own, batches=self._batches))
+        sums = of_all_workers(Counter(own, batches=self._batches))  # type: ignore[arg-type]
         own.clear()
         self._batches, batches = 0, sums.pop("batches", 0)
         return {f"loss_{task}": total / max(batches, 1) for task, total in sums.items()}
