@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
+from bridging_plugin.answers.grammar import CONTRACTIONS, Grammar
 from bridging_plugin.answers.names import (
     Kind,
     Name,
@@ -14,13 +15,14 @@ from bridging_plugin.answers.names import (
     Referent,
     Referents,
     entity_type,
+    noun_end,
     plain_words,
 )
 from bridging_plugin.answers.phrases import core_end, is_clause, is_plural
 from bridging_plugin.core.document import BridgingLink, Document, Insertion, Mention
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.text import lexicon
-from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
+from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS
 from bridging_plugin.text.outline import headings, paragraphs
 
 # From `benchmarks/insertions.py`.
@@ -28,9 +30,14 @@ PRONOUN_THRESHOLD = 0.5
 LINK_THRESHOLD = 0.45
 
 _CLOSING = re.compile(r"([*_~]+|\](\([^()]*\)|\[[^\[\]]*\])?|</\w+>)+")
-_CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'s": None, "'d": None}
+_LIVE = re.compile(r"[\\`*\[\]<>~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _TIMES = lexicon.TIMES | lexicon.WEEKDAYS | lexicon.AFTER | lexicon.BEFORE | {"ago", "now"}
-_AFTER_OBJECTS = POSTMODIFIER_OPENERS | lexicon.CONJUNCTIONS | lexicon.DETERMINERS
+# Without brackets, these read as part of what the sentence says.
+_ASIDES = ("compared with", "related to", "relative to", "of the same kind as")
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve"
+_VALUES = {own: n for n, word in enumerate(_COUNTS.split(), 1) for own in (word, str(n))}
+_MOST_OWNERS = 3
+_FARTHEST_PART = 60  # In tokens.
 
 
 def apply(text: str, insertions: Iterable[Insertion]) -> str:
@@ -63,6 +70,8 @@ class Writer:
         self._link_threshold = _threshold(link_threshold, LINK_THRESHOLD)
         self._names = Names(document)
         self._referents = Referents(self._names)
+        self._grammar = Grammar(document, self._names)
+        self._token = self._grammar.token
         self._mentions = document.mentions or []
         self._words = {m.start: m for m in self._mentions if m.end - m.start == 1}
         self._apostrophe = "’" if document.text.count("’") > document.text.count("'") else "'"
@@ -83,17 +92,22 @@ class Writer:
             word = mention.text.lower()
             if word not in lexicon.THIRD_PERSON or "sel" in word or mention.text == "IT":
                 continue
-            if mention.referring and (referent := self._referent(mention)):
-                yield self._for_pronoun(mention, *referent)
+            referent = mention.referring and self._referent(mention)
+            if referent and (insertion := self._for_pronoun(mention, *referent)):
+                yield insertion
 
     def _for_links(self) -> Iterator[Insertion]:
-        """An anaphor with several antecedents gets the likeliest, or else the first."""
-        best: dict[Mention, Insertion] = {}
+        """An anaphor with several antecedents gets the likeliest, or else the first.
+
+        Anaphors with one noun, such as *the cable* and *the cable they include*, count as one.
+        """
+        best: dict[int, Insertion] = {}
         links = self._document.bridging or []
         for link in chain(links, *map(self._repeated, links)):
             if (new := self._for_link(link)) and new.score >= self._link_threshold:
-                old = best.setdefault(link.anaphor, new)
-                best[link.anaphor] = new if new.score > old.score else old
+                noun = noun_end(self._document, link.anaphor)
+                old = best.setdefault(noun, new)
+                best[noun] = new if new.score > old.score else old
         return iter(best.values())
 
     def _repeated(self, link: BridgingLink) -> Iterator[BridgingLink]:
@@ -122,19 +136,24 @@ class Writer:
             return None
         source = referent.name.mention
         is_inside = source is not None and source.start == pronoun.start  # "his own man"
-        return None if is_inside else referent
+        is_sound = self._grammar.stands_alone(pronoun) and not _is_denied(referent.name)
+        return referent if is_sound and not is_inside else None
 
-    def _for_pronoun(self, mention: Mention, name: Name, score: float) -> Insertion:
-        text, end = self._spelt_out(name), mention.end_char
-        if self._is_owner(mention):
+    def _for_pronoun(self, mention: Mention, name: Name, score: float) -> Insertion | None:
+        grammar, text = self._grammar, self._spelt_out(name)
+        if self._replace and not (
+            grammar.can_repeat(name, text, mention) and grammar.can_replace(mention, name, text)
+        ):
+            return None
+        if grammar.is_owner(mention):
             text = _possessive(text, name.plural, self._apostrophe)
-        following = self._token(mention.end).replace("’", "'")
-        joined = following in _CONTRACTIONS and self._document.offsets[mention.end][0] == end
+        text, last = self._escaped(text), grammar.word_end(mention.start) - 1
         if not self._replace:
-            end = self._after(mention.start + joined)
+            end = self._after(last)
             return Insertion(end, end, f" [{text}]", "pronoun", score, mention, name.mention)
-        if joined and (verb := _CONTRACTIONS[following]):
-            text, end = text + verb, self._document.offsets[mention.end][1]
+        end = mention.end_char
+        if last > mention.start and (verb := CONTRACTIONS[self._token(last)]):
+            text, end = text + verb, self._document.offsets[last][1]
         text = text if mention.text.islower() else _capitalized(text)
         return Insertion(mention.start_char, end, text, "pronoun", score, mention, name.mention)
 
@@ -143,7 +162,7 @@ class Writer:
         referent = self._antecedent(link)
         if referent is None or is_clause(words) or self._is_modifier(anaphor):
             return None
-        if anaphor.text.lower() in lexicon.BARE_PLACES:
+        if anaphor.text.lower() in lexicon.BARE_PLACES or _is_denied(referent.name):
             return None
         name, core = referent.name, words[: core_end(words)]
         if words[len(core) :] in (["earlier"], ["later"]):
@@ -153,6 +172,10 @@ class Writer:
         if said.issuperset(text.lower().split()):  # "another boat [besides the boat]"
             return None
         last, joint = anaphor.start + len(core) - 1, _relation(core, link.types, name)
+        if self._token(last + 1) in POSSESSIVE_MARKERS and self._token(last + 2)[:1].isalnum():
+            return None  # "the kettle's handle" has no place for it.
+        if joint == "besides" and self._is_remainder(anaphor, core, name):
+            joint = "of"
         if joint == "besides" and name.text.lower().startswith("some "):
             text = text.replace("the ", "some ", 1)
         rest = [word.lower() for word in words[len(core) :]]
@@ -160,17 +183,30 @@ class Writer:
             last, joint = anaphor.end - 1, "related to" if joint == "of" else joint
         elif self._token(last + 1) in POSSESSIVE_MARKERS and not self._replace:
             last += 1
+        if self._replace and (
+            joint in _ASIDES or not self._grammar.can_repeat(name, text, anaphor)
+        ):
+            return None
+        text = self._escaped(text)
         text = f" {joint} {text}" if self._replace else f" [{joint} {text}]"
         place = self._after(last)
         return Insertion(place, place, text, "bridging", referent.score, anaphor, name.mention)
 
+    def _is_remainder(self, anaphor: Mention, core: list[str], whole: Name) -> bool:
+        """Whether the numbers add up: *five presets*, *the first three*, *the other two*."""
+        if whole.mention is None or core[0].lower() != "the":
+            return False
+        total, own = _count(whole.text.split()), _count(core) or 1
+        between = range(max(whole.mention.end, anaphor.start - _FARTHEST_PART), anaphor.start)
+        return any(_VALUES.get(self._token(at)) == total - own for at in between)
+
     def _antecedent(self, link: BridgingLink) -> Referent | None:
         """Its score is the link's, unless the name is less sure than that."""
-        score = 1.0 if link.score is None else link.score
+        score = 1.0 if link.score is None or link.accepted else link.score
         if link.antecedent is None:
             name = self._names.of_antecedent(link)
             return Referent(name, score) if name.kind <= Kind.COMMON else None
-        referent = self._referents.of(link.antecedent)
+        referent = self._referents.to_link(link.antecedent)
         if referent is None or referent.name.text.lower() in lexicon.THE_PRESENT:
             return None
         if link.antecedent.start <= link.anaphor.start < link.antecedent.end:
@@ -189,25 +225,25 @@ class Writer:
         closing = _CLOSING.match(document.text[end:limit]) if document.markup else None
         return end + (closing.end() if closing else 0)
 
-    def _spelt_out(self, name: Name) -> str:
+    def _spelt_out(self, name: Name, owners: int = _MOST_OWNERS) -> str:
         """A name that leans on a pronoun of its own, as *her boat* does, becomes *Ana's boat*."""
         text = _definite(name)
+        if name.mention is None:
+            return text
+        if self._grammar.ends_in_s(name) and name.mention.text[:-2] == name.text:
+            return text + name.mention.text[-2:]
         first, _, rest = text.partition(" ")
-        if name.mention is None or not rest or first not in lexicon.OWNERS | {"her"}:
-            return text
         owner = self._words.get(name.mention.start)
-        if owner is None or not (referent := self._referent(owner)):
+        if not (owners and owner and rest and first in lexicon.OWNERS | {"her"}):
             return text
-        own = referent.name
-        return f"{_possessive(_definite(own), own.plural, self._apostrophe)} {rest}"
+        if owner.text.lower() != first or not (referent := self._referent(owner)):
+            return text
+        own = self._spelt_out(referent.name, owners - 1)
+        return f"{_possessive(own, referent.name.plural, self._apostrophe)} {rest}"
 
-    def _is_owner(self, pronoun: Mention) -> bool:
-        """*Her* is possessive where it opens a longer mention, but for one like *her and Ben*."""
-        if pronoun.text.lower() != "her":
-            return pronoun.text.lower() in lexicon.OWNERS
-        following = self._token(pronoun.end)
-        is_word = following[:1].isalnum() and following not in _AFTER_OBJECTS
-        return is_word and pronoun.start in self._openings
+    def _escaped(self, text: str) -> str:
+        """In a text with markup, a name such as *the <b> tag* must stay text."""
+        return _LIVE.sub(r"\\\g<0>", text) if self._document.markup else text
 
     def _is_modifier(self, mention: Mention) -> bool:
         """Whether it is the first part of a compound, as *mast* is in *the mast rope*."""
@@ -217,10 +253,6 @@ class Writer:
         joins = following not in lexicon.CONJUNCTIONS | POSSESSIVE_MARKERS
         return joins and mention.end in self._inside_cores
 
-    def _token(self, index: int) -> str:
-        tokens = self._document.tokens
-        return tokens[index].lower() if index < len(tokens) else ""
-
     @cached_property
     def _paragraphs(self) -> list[int]:
         return paragraphs(self._document, headings(self._document))
@@ -229,10 +261,6 @@ class Writer:
     def _present(self) -> set[tuple[object, int]]:
         """Each entity, with each paragraph that mentions it."""
         return {(mention.entity, self._paragraph(mention)) for mention in self._mentions}
-
-    @cached_property
-    def _openings(self) -> set[int]:
-        return {mention.start for mention in self._mentions if mention.end - mention.start > 1}
 
     @cached_property
     def _inside_cores(self) -> set[int]:
@@ -253,12 +281,27 @@ def _definite(name: Name) -> str:
             return f"the {rest}"
         if lowered == "another" and name.kind is Kind.COMMON:
             return f"the other {rest}"
+        is_counted = _VALUES.get(lowered, 0) > 1 and name.plural and second not in ("or", "to")
+        if is_counted and name.kind is Kind.COMMON:
+            return f"the {lowered} {rest}"
     if name.mention is None and name.kind is Kind.COMMON and lowered not in lexicon.DETERMINERS:
         return f"the {name.text}"  # A context such as "kettle".
     return (lowered if name.opens_sentence else first) + space + rest
 
 
+def _is_denied(name: Name) -> bool:
+    """*No passengers* names nobody."""
+    first, *rest = name.text.lower().split() or [""]
+    return first in lexicon.NEGATIVES and bool(rest)
+
+
+def _count(words: Iterable[str]) -> int:
+    return next(filter(None, (_VALUES.get(word.lower()) for word in words)), 0)
+
+
 def _possessive(text: str, plural: bool, apostrophe: str) -> str:
+    if text.endswith(("'s", "’s")):
+        return text
     return text + apostrophe + "s" * (not (plural and text.endswith("s")))
 
 

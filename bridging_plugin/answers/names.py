@@ -118,6 +118,24 @@ class Names:
             plural |= is_plural(words[last])
         return Name(one_line(text), kind, noun, plural, mention, opens)
 
+    def may_be_common(self, name: Name) -> bool:
+        """Whether nothing shows if its capital is a name's, as in *Passengers waited*."""
+        source, (first, *rest) = name.mention, name.text.split()
+        if source is None or name.opens_sentence or not first.istitle():
+            return False
+        sentence = self._document.sentence_of_token[source.start]
+        if source.start > self._document.sentence_starts[sentence]:
+            return False
+        if self._document.tokens[source.start] in self._inner_words or "".join(rest[:1]).istitle():
+            return False
+        return name.plural or bool(rest) or entity_type(source) not in (None, *_NAMED_TYPES)
+
+    def voice(self, mention: Mention) -> tuple[int, int]:
+        """Its turn and its quotation, if any. Where these differ, *my* may be someone else's."""
+        quotes = self._quotes[mention.start]
+        turn = bisect_right(self._turns, mention.start, key=lambda turn: turn.start)
+        return turn, quotes * (quotes % 2)
+
     def _choose(self, cluster: list[Mention]) -> Name:
         """The earliest of the best kind, unless it probably belongs to another entity."""
         if cluster[0].entity in self._given:
@@ -198,12 +216,17 @@ class Referents:
         self._nearest: dict[Mention, Name] = {}
         """For each mention, the last of its entity, up to and with itself, that has a noun."""
         self._genders: dict[Mention, Counter[object]] = {}
+        self._telling: dict[Mention, Name] = {}
+        """For each entity, its first probable name that is more than a stand-in."""
         for cluster in names.clusters:
             nearest = None
             for mention in cluster:
                 own = names.of_mention(mention)
                 if nearest := own if own.kind <= Kind.COMMON else nearest:
                     self._nearest[mention] = nearest
+                is_telling = nearest is own and own.noun.lower() not in lexicon.STAND_INS
+                if is_telling and names.certainty(mention) >= _PROBABLE:
+                    self._telling.setdefault(cluster[0], own)
             self._genders[cluster[0]] = Counter(GENDERS.get(m.text.lower()) for m in cluster)
 
     def of(self, mention: Mention) -> Referent | None:
@@ -236,6 +259,14 @@ class Referents:
             return referent
         is_apart = self._certainty(nearest) < _PROBABLE and agrees(pronoun, nearest)
         return Referent(nearest, referent.score) if is_apart else referent
+
+    def to_link(self, antecedent: Mention) -> Referent | None:
+        """As `of`, but *this product* gives way to a name that says what the product is."""
+        referent = self.of(antecedent)
+        if referent is None or referent.name.noun.lower() not in lexicon.STAND_INS:
+            return referent
+        name = self._telling.get(self._names.cluster(antecedent)[0], referent.name)
+        return Referent(name, referent.score)
 
     def name_for(self, pronoun: Mention, mention: Mention) -> Name | None:
         """The name for a pronoun that is known to refer to what was last called `mention`."""
@@ -282,6 +313,11 @@ def plain_words(document: Document, mention: Mention) -> list[str]:
     return list(map(plain_word, document.tokens[start : min(end, start + LONGEST_CORE)]))
 
 
+def noun_end(document: Document, mention: Mention) -> int:
+    """The token after a mention's noun."""
+    return mention.start + core_end(plain_words(document, mention))
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -308,11 +344,17 @@ def entities(document: Document) -> list[Entity]:
 
 
 def antecedent_names(document: Document) -> list[str]:
-    """A name for each link's antecedent: the one that it was stored with, else its entity's."""
+    """A name for each link's antecedent: the one it was stored with, else the one to insert."""
     if not document.bridging:
         return []
     names = Names(document)
-    return [link.antecedent_name or names.of_antecedent(link).text for link in document.bridging]
+    referents = Referents(names)
+
+    def name(link: BridgingLink) -> Name:
+        referent = link.antecedent and referents.to_link(link.antecedent)
+        return referent.name if referent else names.of_antecedent(link)
+
+    return [link.antecedent_name or name(link).text for link in document.bridging]
 
 
 def best_head(document: Document, mention: Mention) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bridging_plugin.answers.names import Kind, Name, Names, one_line
+from bridging_plugin.answers.names import Kind, Name, Names, noun_end, one_line
 from bridging_plugin.answers.phrases import is_phrase
 from bridging_plugin.core.document import BridgingLink, Document
 from bridging_plugin.text import lexicon
@@ -40,20 +40,30 @@ class Pairs:
         self._singular = singular
         self._examples = examples
         self._pairs: dict[tuple[str, str], Pair] = defaultdict(Pair)
-        self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        self._spellings: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
+        """An antecedent has one spelling in all its rows, and an anaphor has its row's."""
 
     def add(self, document: Document, links: list[BridgingLink]) -> None:
         names, context, seen = Names(document), document.context, set()
-        for link in links:
+        counted = set()  # "The cable" and "the cable they include" may both be linked.
+        for link in sorted(links, key=lambda link: -(link.score or 0)):
             antecedent = names.of_antecedent(link)
             if antecedent.text.lower() in _THE_THING and context and is_phrase(context.text):
                 antecedent = Name.given(one_line(context.text))
-            key = self._key(antecedent), self._key(names.of_mention(link.anaphor))
+            whole, whole_shown = self._key(antecedent)
+            part, part_shown = self._key(names.of_mention(link.anaphor))
+            place = noun_end(document, link.anaphor), whole
+            if place in counted:
+                continue
+            counted.add(place)
+            key = whole, part
+            self._spellings[whole, None][whole_shown] += 1
+            self._spellings[key][part_shown] += 1
             pair = self._pairs[key]
             pair.links += 1
             pair.documents += key not in seen
             seen.add(key)
-            pair.types.update(link.types[:1])
+            pair.types.update(link.types)
             insort(pair.examples, _example(document, link), key=lambda example: -example.score)
             del pair.examples[self._examples :]
 
@@ -64,11 +74,13 @@ class Pairs:
             totals[antecedent] += pair.links
         pairs = self._pairs
         for key in sorted(pairs, key=lambda k: (-totals[k[0]], k[0], -pairs[k].links, k[1])):
-            antecedent, anaphor = (self._spellings[noun].most_common(1)[0][0] for noun in key)
+            antecedent, anaphor = (
+                self._spellings[own].most_common(1)[0][0] for own in ((key[0], None), key)
+            )
             yield antecedent, anaphor, pairs[key]
 
-    def _key(self, name: Name) -> str:
-        """A proper name and the context stay whole; of any other phrase, its noun counts."""
+    def _key(self, name: Name) -> tuple[str, str]:
+        """A key and its spelling. Only a proper name and the context stay whole."""
         if name.kind is Kind.PROPER or name.mention is None:
             shown, key = name.text, name.text.casefold()
         elif name.kind is Kind.PRONOUN:
@@ -76,16 +88,16 @@ class Pairs:
         else:
             shown = _noun(name)
             key = self._singular(shown) if name.plural else shown
-        self._spellings[key][shown] += 1
-        return key
+        return key, shown
 
 
 def _noun(name: Name) -> str:
-    """With the word before it where it says little alone, as in *battery life*."""
+    """With the word before it in a compound such as *battery life* or *charging port*."""
     noun, words = name.noun.lower(), name.text.lower().split()
-    if noun in lexicon.BLAND_NOUNS and noun in words[1:]:
+    if noun in words[1:]:
         before = words[words.index(noun, 1) - 1]
-        if before.isalpha() and before not in lexicon.DETERMINERS | lexicon.ADJECTIVES:
+        is_plain = before.isalpha() and before not in lexicon.DETERMINERS | lexicon.ADJECTIVES
+        if is_plain and (noun in lexicon.BLAND_NOUNS or before.endswith("ing")):
             return f"{before} {noun}"
     return noun
 

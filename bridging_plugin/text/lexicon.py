@@ -39,6 +39,9 @@ NUMBERS = listed(
 QUANTIFIERS = NUMBERS | listed(
     "all another any both each either few half many more most much neither none others several some"
 )
+NEGATIVES = listed("no not none neither few hardly zero")
+# A phrase that opens with one of these picks out something else each time that it is said.
+UNSPECIFIC = QUANTIFIERS | listed("a an any every other such lots plenty more less certain various")
 # Nouns that say little without the "of" that follows them.
 MEASURES = QUANTIFIERS | listed(
     """amount bit bottle box bunch couple cup dozen dozens glass group hundreds kind kinds lot lots
@@ -86,6 +89,8 @@ OBJECT_OPENERS = ARTICLES | POSSESSIVES | listed("me him it us them this these")
 VAGUE = PRONOUNS | INDEFINITES | QUANTIFIERS | listed("ones other thing things stuff")
 # Nouns that say little without the word before them, as in *battery life*.
 BLAND_NOUNS = listed("control level life quality rate service size speed system time type")
+# What a manual calls its subject, and nobody would search for.
+STAND_INS = listed("appliance device equipment item model product unit")
 BARE_PLACES = listed("home work school bed town")  # "She went home."
 IRREGULAR_PARTICIPLES = listed(
     """born bought brought built chosen done drawn driven found given grown held kept known left

@@ -119,11 +119,23 @@ def test_a_compound_is_not_split_and_unlike_things_are_not_compared():
     assert compound.insertions() == unlike.insertions() == []
 
 
-def test_markdown_keeps_its_marks(tmp_path):
-    def read(text):
+@pytest.fixture
+def read(tmp_path):
+    def markdown(text):
         (tmp_path / "a.md").write_text(text)
         return next(read_documents(tmp_path / "a.md"))
 
+    return markdown
+
+
+@pytest.mark.parametrize("name", [r"\<b\> boat", r"\*nix boat", r"\_\_init\_\_ boat", "a_b boat"])
+def test_a_name_stays_text_in_markdown(name, read):
+    document = annotated("Take {a " + name + "|0}. {It|0} sank.", read=read)
+    assert document.explicit_text().endswith(f"It [the {name}] sank.")
+    assert document.explicit_text(replace=True).endswith(f". The {name} sank.")
+
+
+def test_markdown_keeps_its_marks(read):
     document = annotated("Take {a **boat|0}** and {the [mast|1}](u).", (1, 0, "x", 1.0), read=read)
     assert document.explicit_text() == "Take a **boat** and the [mast](u) [of the boat]."
 
