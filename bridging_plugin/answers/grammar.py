@@ -28,6 +28,7 @@ _AFTER_OBJECTS = lexicon.POSTMODIFIER_OPENERS | lexicon.CONJUNCTIONS | lexicon.D
 _NOT_IN_NAMES = (
     lexicon.AUXILIARIES | lexicon.PRONOUNS | lexicon.listed("em uh um how why")
 ) - POSSESSIVE_MARKERS
+_DOING = lexicon.listed("do does did done doing try tries tried trying at")
 _MASSES = ("substance", "abstract")
 _GIVING = re.compile(r"g[ai]v(e[sn]?|ing)|(send|tell|show|offer|bring)(s|ed|ing)?|sent|told|bought")
 _PERSONAL = lexicon.listed("my our your")
@@ -107,6 +108,8 @@ class Grammar:
             return words[-1] not in lexicon.ADJECTIVES | lexicon.ADVERBS | _AFTER_OBJECTS
         if self._names.may_be_common(name) and place.text.islower():
             return False
+        if lexicon.UNSPECIFIC.intersection(rest[:2]):  # "far too many people"
+            return False
         has_owner = "'" in text or "’" in text
         return name.plural or has_owner or entity_type(source) in _MASSES or text.istitle()
 
@@ -123,6 +126,8 @@ class Grammar:
             return False
         is_firm = name.kind is Kind.PROPER and entity_type(name.mention) == "organization"
         if word == "they" and (is_firm or not name.plural):  # Its verb would not agree.
+            return False
+        if word in lexicon.POSSESSIVES and after in ("best", "utmost") and before in _DOING:
             return False
         if after in ("own", "who") or (after, self.token(at + 2)) == ("very", "own"):
             return False
@@ -142,7 +147,8 @@ class Grammar:
         is_partitive = before == "of" and self.token(at - 2) in lexicon.MEASURES
         is_tag = before in lexicon.AUXILIARIES and after == "?"  # "It floats, doesn't it?"
         floats = word in ("it", "them") and after in _FLOATING  # "She sold them all."
-        return not (is_tag or floats or (is_bare and is_partitive))
+        lacks_article = is_bare and (is_partitive or (word == "them" and not name.plural))
+        return not (is_tag or floats or lacks_article)
 
     def _describes(self, source: Mention, pronoun: Mention, name: Name) -> bool:
         """Whether a later mention may be what is said of the pronoun, as in *He is a fraud*."""

@@ -146,7 +146,8 @@ class Writer:
         ):
             return None
         if grammar.is_owner(mention):
-            text = _possessive(text, name.plural, self._apostrophe)
+            plural = name.plural or mention.text.lower() in lexicon.THEY
+            text = _possessive(text, plural, self._apostrophe)
         text, last = self._escaped(text), grammar.word_end(mention.start) - 1
         if not self._replace:
             end = self._after(last)
@@ -162,6 +163,8 @@ class Writer:
         referent = self._antecedent(link)
         if referent is None or is_clause(words) or self._is_modifier(anaphor):
             return None
+        if self._replace and words[0].lower() in lexicon.INDEFINITES:
+            return None  # "everyone of the clinic"
         if anaphor.text.lower() in lexicon.BARE_PLACES or _is_denied(referent.name):
             return None
         name, core = referent.name, words[: core_end(words)]

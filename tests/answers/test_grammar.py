@@ -38,6 +38,9 @@ def test_a_pronoun_without_a_referent_of_its_own_gets_no_name(notation):
         ("{Passengers|0 person} waited. Nobody told {them|0} why.", "them [Passengers]"),
         ("{The roofers|0} rang. {They|0}'d've finished.", "They'd've [the roofers] finished"),
         ("{The builders|0} rang, {they|0}re late.", "theyre [the builders] late"),
+        ("{Far too many boats|0} came. {They|0} sank.", "They [Far too many boats]"),
+        ("{The cooks|0} did {their|0} best.", "their [the cooks'] best"),
+        ("Shoot {short video|0 abstract} and join {them|0}.", "them [short video]"),
         ("{Many boats|0} came. {They|0} sank.", "They [many boats]"),
         ("{Every boat|0} has {its|0} day.", "its [every boat's]"),
         ("We saw {the boats|0}, and sold {them|0} all.", "them [the boats] all"),
@@ -61,6 +64,7 @@ def test_a_pronoun_stays_where_its_name_might_not_fit(notation, brackets):
         ("{The soup|0} came. {It|0} was cold.", "The soup was cold."),
         ("{The lid|0} came. {It|0}'s hard to open.", "The lid's hard to open."),
         ("{{Oban's|0 place} pier|1} shut. {It|0} lost money.", ". Oban lost money."),
+        ("We met {the young Danes|0}. {Their|0} dog ran.", "The young Danes' dog ran."),
         ("I love {my boat|0}. Ben sold {it|0}.", "Ben sold my boat."),
         (
             "{Victor|0} rang {{his|0} mother|1}. We had {{her|1} purse|2}. {It|2} was wet.",
@@ -79,6 +83,12 @@ def test_a_name_that_fits_replaces_its_pronoun(notation, ending):
 def test_the_others_belong_to_a_whole_if_the_numbers_add_up(opening, joint):
     document = annotated(opening + ", but not {the other two|1}.", (1, 0, "comparison", 0.9))
     assert document.explicit_text().endswith(f"two [{joint} the five presets].")
+
+
+def test_a_link_that_would_not_read_as_part_of_its_sentence_needs_brackets():
+    notation = "See {a clinic|0}. {Everyone|1} likes {a bigger place|2}."
+    document = annotated(notation, (1, 0, PART, 0.9), (2, 0, "comparison-relative", 0.9))
+    assert (len(document.insertions()), document.insertions(replace=True)) == (2, [])
 
 
 def test_an_owner_is_not_parted_from_what_it_owns():
