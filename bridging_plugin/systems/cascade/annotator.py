@@ -1,5 +1,6 @@
 """The `cascade` model: documents in, through the network, documents out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -49,6 +50,7 @@ class CascadeAnnotator(Annotator):
     def __init__(self, settings: CascadeSettings, labels: Labels) -> None:
         super().__init__(settings, labels)
         self.network = CascadeNetwork(settings, labels)
+        self.task_losses: Counter[str] = Counter()
         self._alternatives = 0
 
     def step(self, cached: bool) -> AbstractContextManager[None]:
@@ -58,7 +60,7 @@ class CascadeAnnotator(Annotator):
         found = None
         if self.settings.partial_mentions:
             found = self.annotate([gold.unannotated(keep_mentions=False) for gold in documents])
-        return batch_loss(self.network, self.labels, documents, found)
+        return batch_loss(self.network, self.labels, documents, self.task_losses, found)
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         """The plain spelling that `annotate` gets has no markup, so the headings go beside it."""

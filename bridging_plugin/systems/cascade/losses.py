@@ -1,5 +1,6 @@
 """Each member's likelihood of the gold annotation. A layer that is unannotated gives no loss."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -114,10 +115,12 @@ def batch_loss(
     network: CascadeNetwork,
     labels: Labels,
     documents: Sequence[Document],
+    by_task: Counter[str],
     found: Sequence[Document] | None = None,
 ) -> Tensor:
-    """Where `documents` mark only some mentions, `found` brings the others.
+    """The loss, whose unweighted terms are also added to `by_task`.
 
+    Where `documents` mark only some mentions, `found` brings the others.
     They count as candidates and as mentions that are no anaphors, and teach nothing else.
     """
     reach = network.settings.coreference_candidates
@@ -139,12 +142,16 @@ def batch_loss(
     total = network.zero_loss()
     for group in groups.values():
         own, golds = zip(*group, strict=True)
-        total = total + _loss(network, own, Gold.join(golds), detect=found is None)
+        total = total + _loss(network, own, Gold.join(golds), by_task, detect=found is None)
     return total
 
 
 def _loss(
-    network: CascadeNetwork, documents: Sequence[Document], gold: Gold, detect: bool
+    network: CascadeNetwork,
+    documents: Sequence[Document],
+    gold: Gold,
+    by_task: Counter[str],
+    detect: bool,
 ) -> Tensor | float:
     mentions = [m for document in documents for m in sorted(document.mentions or [])]
     weights = network.settings.loss_weights
@@ -161,5 +168,6 @@ def _loss(
             analysis = network(tokens, given, memory, also_rank=gold[rows].is_anaphor)
             terms |= losses(analysis, gold[rows])
             total = total + network.heads.loss(analysis.vectors.vectors.flatten(1), mentions[rows])
+        by_task.update({name: term.item() for name, term in terms.items()})
         total = total + sum(getattr(weights, name) * term for name, term in terms.items())
     return total

@@ -74,7 +74,8 @@ class PairHead(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         if not learns_on_cpu(input):
             return super().forward(input)[:, :, 0]
-        first, _, dropout, last = self
+        layers: list[Any] = list(self)
+        first, _, dropout, last = layers
         # A row's candidates share their mask, so it can fall on the last layer's weights.
         weights = dropout(last.weight.expand(len(input), 1, -1))[:, 0]
         return TwoLayers.apply(input, first.weight, first.bias, weights) + last.bias
