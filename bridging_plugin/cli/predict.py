@@ -30,7 +30,7 @@ from bridging_plugin.cli.models import (
 from bridging_plugin.core.arguments import add_number
 from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
-from bridging_plugin.errors import BridgingError
+from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
 from bridging_plugin.formats.csv import cell
 from bridging_plugin.formats.source import errors_at
@@ -110,6 +110,8 @@ def _usable(
             context = arguments.context if column is None else cell(document, column)
             if context is not None:
                 document = replace(document, context=Context(context) if context.strip() else None)
+            elif document.context is None and isinstance(document.extra.get("context"), str):
+                warn("the key 'context' only passes through; --context-column context uses it")
             check(document, arguments.gold_mentions)
             yield document
 

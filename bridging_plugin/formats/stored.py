@@ -51,7 +51,8 @@ def is_hand_made(document: Document) -> bool:
 
 # In columns, predicted coreference looks just like gold.
 _SIGNS = {
-    **dict.fromkeys(("jsonl", "label-studio", "brat", "gum"), is_hand_made),
+    **dict.fromkeys(("jsonl", "label-studio", "gum"), is_hand_made),
+    "brat": lambda document: bool(document.mentions),  # No output is a single file of brat's.
     **dict.fromkeys(("conllu", "ua"), _has_hand_made_link),
 }
 

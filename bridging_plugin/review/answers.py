@@ -75,15 +75,17 @@ def _entries(reply: Reply) -> list[str]:
     """The strings of the JSON that was asked for, or else the lines, without any cut short."""
     text = reply.text.rpartition("</think>")[2].partition("<think>")[0]
     start = max((found.start() for found in _OBJECT.finditer(text)), default=text.find("{"))
+    if start < 0:  # The list may come without its object.
+        start = text.find("[")
     try:
         value = from_json(text[start:].encode(errors="replace"), allow_partial=True)
     except ValueError:
         value = None
-    value = value.get("answers", value) if isinstance(value, dict) else None
+    value = value.get("answers", value) if isinstance(value, dict) else value
     if isinstance(value, dict):
         return [f"{key} {own}" for key, own in value.items() if isinstance(own, str)]
-    if isinstance(value, list):
-        return [entry for entry in value if isinstance(entry, str)]
+    if isinstance(value, list) and (entries := [own for own in value if isinstance(own, str)]):
+        return entries
     return text.split("\n")[: -1 if reply.is_cut else None]
 
 

@@ -144,7 +144,13 @@ class Endpoint:
         # A client that is given a transport takes no proxy from the environment. None follows a
         # redirect, which would send the text to an address that the user did not name.
         transport = httpx.AsyncHTTPTransport(verify=_tls()) if _is_local(url.host) else None
-        client = httpx.AsyncClient(transport=transport, verify=_tls(), timeout=None)
+        try:
+            client = httpx.AsyncClient(transport=transport, verify=_tls(), timeout=None)
+        except (ImportError, ValueError):  # The message may quote the proxy's password.
+            raise self.stop(
+                "the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used; it begins with "
+                "http://, or with socks5:// after `pip install 'httpx[socks]'`"
+            ) from None
         headers = headers | {"Content-Type": "application/json"}
         async with client, asyncio.timeout(self.timeout):
             return await client.post(url, content=json.dumps(body), headers=headers)
@@ -178,7 +184,7 @@ def _is_local(host: str) -> bool:
 def _content(response: httpx.Response, headers: dict[str, str]) -> Any:
     """The body, as JSON if it is that. An error loses the key, which some servers quote."""
     text, key = response.text, headers.get("Authorization", "").removeprefix("Bearer ")
-    if key and not response.is_success:
+    if key and not (response.is_success and '"choices"' in text):  # Some errors have status 200.
         text = text.replace(key, "<key>")
     try:
         return json.loads(text)

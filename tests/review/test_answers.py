@@ -25,6 +25,7 @@ def choices(content, **message):
         f"Q1 C\n</think>{JSON}",
         [{"type": "thinking", "thinking": []}, {"type": "text", "text": JSON}],
         json.dumps({"Q1": "B", "Q2": "A?"}),
+        json.dumps(["Q1 B", "Q2 A?"]),
         "Q1 B\r\nQ2 A?\r\n",
         "```\n- **Q1**: b.\n2. A ?\n```",
     ],

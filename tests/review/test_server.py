@@ -256,6 +256,14 @@ def test_a_server_without_structured_output_is_asked_without(server):
     assert ["response_format" in body for _, _, body in server.requests] == [True] + [False] * 12
 
 
+def test_an_error_with_status_200_does_not_show_the_key(server, monkeypatch, capsys):
+    monkeypatch.setenv("BRIDGING_REVIEW_KEY", "invented-key")
+    save(Path("in.jsonl"), boat())
+    server.replies = [fault(200, "Bad key: invented-key")]
+    assert review(server.url) == 1
+    assert "Bad key: <key>" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("second", "message"),
     [

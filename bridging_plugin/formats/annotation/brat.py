@@ -141,8 +141,9 @@ class _Annotation:
         unix = plain.replace("\r\n", "\n")
         versions = [plain, unix, unix.replace("\n", "\r\n")]
         versions += ["\ufeff" + version for version in versions]
-        if self.marked.sent and self.marked.sent.text in versions:
-            versions.insert(0, self.marked.sent.text)
+        sent = self.marked.sent  # An editor that adds a final newline has changed no text.
+        if sent and sent.text.rstrip() in map(str.rstrip, versions):
+            versions.insert(0, sent.text)
         for version in versions:
             if all(_quote(region, version).split() == q.split() for region, q in self._quotes):
                 return version

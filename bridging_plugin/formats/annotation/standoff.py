@@ -33,7 +33,8 @@ _SPELLINGS = {
     **{label.replace("-", ""): label for label in RESERVED},
     **dict.fromkeys(("splitante", "splitantecedents"), SPLIT),
     **dict.fromkeys(
-        ("coref", "corefers", "corefersto", "coreferent", "coreferential"), COREFERENCE
+        ("coref", "corefers", "corefersto", "coreferswith", "coreferent", "coreferential"),
+        COREFERENCE,
     ),
     **dict.fromkeys(("anaphor", "anaphora", "anaphoric", "cataphora", "cataphoric"), COREFERENCE),
     **dict.fromkeys(("ident", "identity", "identical", "sameas", "sameentity"), COREFERENCE),

@@ -113,7 +113,7 @@ class _Annotation:
         nested = _nested(pieces, reopen=True)
         if len(nested) > len(pieces):
             outcome = "the later is written as adjacent parts, which other scorers do not rejoin"
-            self._losses.note(self._document, "crossing mentions", outcome)
+            self._losses.note(self._document, "crossing mentions", outcome, loss=False)
         return {"IDENTITY": _cells(nested), "BRIDGING": _cells(_nested(anchored, reopen=False))}
 
     def _identity(self, mention: Mention, repeated: bool, plurals: list[Mention]) -> str:

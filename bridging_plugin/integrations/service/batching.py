@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from bridging_plugin.core.document import Document
+from bridging_plugin.formats.schema import spare_key
 from bridging_plugin.review.answers import Failure
 
 if TYPE_CHECKING:
@@ -106,7 +107,8 @@ def in_stages(resolver: "Resolver", tokens: int, reviews: int, seconds: float) -
     async def annotate(document: Document) -> Document:
         reviewing = threads.submit(review.within, await batcher.annotate(document), seconds)
         result, outcomes = await asyncio.wrap_future(reviewing)
-        result.extra = {key: value for key, value in result.extra.items() if key != NOT_REVIEWED}
+        spare = spare_key(NOT_REVIEWED, result.extra)
+        result.extra = {spare if k == NOT_REVIEWED else k: v for k, v in result.extra.items()}
         if gaps := [f"{outcomes[kind]:,} {kind}" for kind in Failure if outcomes[kind]]:
             result.extra[NOT_REVIEWED] = f"questions without an answer: {', '.join(gaps)}"
         return result

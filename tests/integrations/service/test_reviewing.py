@@ -49,7 +49,8 @@ def test_a_slow_review_holds_up_only_its_request_which_gets_what_python_gives(
     found = Document.from_json(response.content)
     assert links(found) == links(load(reviewer)(TEXT))
     assert "judge" in [link.confirmed_by for link in found.bridging]
-    assert not found.extra and "bridging-not-reviewed" not in response.headers
+    assert found.extra == {"input_not_reviewed": "in an earlier answer"}
+    assert "bridging-not-reviewed" not in response.headers
     assert server.keys == [f"Bearer {KEY}"]
 
 
