@@ -30,7 +30,7 @@ def adapt(base: str, documents: list[Document], seed: int, folder: Path) -> Reso
     overrides = json.dumps({"model.base": base})
     config = load_config(CONFIG, overrides, BRIDGING_DATA=str(data))
     config |= dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
-    return Resolver.load(train(config, folder, folder.with_suffix(".log"), threads=None))
+    return Resolver.load(train(config, folder, folder.with_suffix(".log")))
 
 
 def score(resolver: Resolver, gold: list[Document]) -> list[float]:

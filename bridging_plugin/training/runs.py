@@ -79,7 +79,7 @@ def cached_run(config: dict[str, Any]) -> Path:
     return folder / ARCHIVE
 
 
-def train(config: dict[str, Any], folder: Path, log: Path, threads: int | None) -> Path:
+def train(config: dict[str, Any], folder: Path, log: Path, threads: int | None = None) -> Path:
     """Train in `folder` unless that is done, going on from any checkpoint; return the archive.
 
     A process of its own keeps the run's seeds and logging apart from the caller's.
