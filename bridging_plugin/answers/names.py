@@ -344,15 +344,16 @@ def entities(document: Document) -> list[Entity]:
 
 
 def antecedent_names(document: Document) -> list[str]:
-    """A name for each link's antecedent: the one it was stored with, else the one to insert."""
+    """For each link, its stored name, its entity's proper name, or else the one to insert."""
     if not document.bridging:
         return []
     names = Names(document)
     referents = Referents(names)
 
     def name(link: BridgingLink) -> Name:
+        whole = names.of_antecedent(link)
         referent = link.antecedent and referents.to_link(link.antecedent)
-        return referent.name if referent else names.of_antecedent(link)
+        return referent.name if referent and whole.kind is not Kind.PROPER else whole
 
     return [link.antecedent_name or name(link).text for link in document.bridging]
 

@@ -129,5 +129,6 @@ def test_cross_validation_gives_the_results_of_one_process(
         return {file.relative_to(folder): file.read_text() for file in folder.rglob("test-*")}
 
     on_ray = results(tmp_path / "ray", "--ray")
-    assert (len(on_ray), trained_folders) == (4, [])  # Two seeds' predictions, and two summaries.
+    # Two seeds' predictions, each with its data's digest, and two summaries.
+    assert (len(on_ray), trained_folders) == (6, [])
     assert on_ray == results(tmp_path / "here")
