@@ -6,7 +6,8 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, TextIO
 
 from bridging_plugin.cli.files import (
     Inputs,
@@ -22,7 +23,7 @@ from bridging_plugin.core.document import Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
-from bridging_plugin.review.batch import Results, write_requests
+from bridging_plugin.review.batch import Results, holds_results, write_requests
 from bridging_plugin.review.endpoint import KEY_VARIABLE
 from bridging_plugin.review.instructions import request
 from bridging_plugin.review.passage import passages
@@ -191,7 +192,12 @@ def _write(requests: Iterable[tuple[str, dict[str, Any]]], name: str, inputs: li
         path = user_path(name)
         return str(path.with_stem(f"{path.stem}-{part}"))
 
-    if (parts := write_requests(requests, lambda part: open_report(name_of(part), inputs))) > 1:
+    def open_part(part: int) -> AbstractContextManager[TextIO]:
+        if holds_results(user_path(own := name_of(part))):
+            raise BridgingError(f"{own} holds a batch's results: write to another file")
+        return open_report(own, inputs)
+
+    if (parts := write_requests(requests, open_part)) > 1:
         warn(f"a batch has its limits, so the requests are in {name} to {name_of(parts)}")
 
 

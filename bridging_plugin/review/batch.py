@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from pydantic import BaseModel, ValidationError
 
-from bridging_plugin.errors import InputError
+from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats.source import is_text, open_source
 from bridging_plugin.review.answers import Answers, Failure, Reply, read_response, tidied
 from bridging_plugin.review.passage import Passage
@@ -74,7 +74,14 @@ class Results:
         return answers
 
 
-def _results(file: Path) -> Iterator[_Result]:
+def holds_results(file: Path) -> bool:
+    """Whether a file begins with a batch's results, which have been paid for."""
+    with suppress(BridgingError), closing(_results(file)) as results:
+        return file.is_file() and next(results, None) is not None
+    return False
+
+
+def _results(file: Path) -> Generator[_Result, None, None]:
     with open_source(file) as source:
         for number, line in source.numbered_lines():
             if line.strip():

@@ -60,7 +60,7 @@ def test_a_batch_past_a_limit_is_split(limit, monkeypatch, capsys):
     assert main([*command, "whole.jsonl"]) == 0
     whole = Path("whole.jsonl").read_text()
     monkeypatch.setattr(batch, limit, 2 if limit == "MOST_REQUESTS" else len(whole) // 2)
-    assert main([*command, "q.jsonl"]) == 0
+    assert main([*command, "q.jsonl"]) == main([*command, "q.jsonl"]) == 0
     parts = [Path(name).read_text() for name in ("q.jsonl", "q-2.jsonl", "q-3.jsonl")]
     assert ([part.count("\n") for part in parts], "".join(parts)) == ([2, 2, 1], whole)
     assert "q.jsonl to q-3.jsonl" in capsys.readouterr().err
@@ -104,6 +104,7 @@ def test_a_bad_file_of_answers_leaves_the_output_whole(answers, message, capsys)
     ("options", "message"),
     [
         ("--model m --write-questions in.jsonl", "is an input too"),
+        ("--model m --write-questions a.jsonl", "holds a batch's results"),
         ("--read-answers a.jsonl -o a.jsonl", "is an input too"),
         ("--write-questions q.jsonl", "name the language model"),
         ("--model m --write-questions q.jsonl -o out.jsonl", "writes no documents"),
