@@ -92,8 +92,8 @@ def fit_coreference(
 ) -> dict[str, list[float]]:
     first, later = [], []
     for gold, own, rows in zip(golds, predicted, evidence, strict=True):
-        judged = {id(mention): verdict for mention, *verdict in in_their_entities(gold, own)}
-        ordered = [judged[id(mention)] for mention in sorted(own.mentions or [])]
+        judged = {mention: verdict for mention, *verdict in in_their_entities(gold, own)}
+        ordered = [judged[mention] for mention in sorted(own.mentions or [])]
         is_first, right = np.array(ordered, dtype=bool).reshape(-1, 2).T
         first.append((rows[is_first][:, [0, 2]], right[is_first]))
         later.append((rows[~is_first, :3], right[~is_first]))

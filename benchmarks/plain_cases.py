@@ -12,6 +12,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from contrasts import mention_at
+
 from bridging_plugin import Document, Resolver
 
 CASES = Path(__file__).with_suffix(".txt")
@@ -39,10 +41,9 @@ def holds(marked: str, claims: str, document: Document) -> bool:
     entity = {}
     for mark in MARK.finditer(marked):
         start = len(unmarked(marked[: mark.start()]))
-        around = [m for m in document.mentions or () if m.start_char <= start < m.end_char]
-        if not around:
+        if (mention := mention_at(document, start)) is None:
             return False
-        entity[mark[1]] = min(around, key=lambda mention: len(mention.text)).entity
+        entity[mark[1]] = mention.entity
     links = {(link.anaphor.entity, link.antecedent.entity) for link in document.bridging or ()}
     for first, negated, relation, second in re.findall(r"(\w)(!?)([=>])(\w)", claims):
         pair = entity[first], entity[second]

@@ -118,13 +118,7 @@ def _without_opening(document: Document, result: Document) -> Document:
         if link.anaphor in own and (link.antecedent or link.antecedent_extent[0][0] >= size)
     ]
     context = Context(document.context.text, given)
-    return replace(
-        document,
-        mentions=list(own.values()),
-        bridging=links,
-        context=context,
-        not_annotated=result.not_annotated,
-    )
+    return replace(document, mentions=list(own.values()), bridging=links, context=context)
 
 
 def _entities(

@@ -123,8 +123,7 @@ class Names:
         source, (first, *rest) = name.mention, name.text.split()
         if source is None or name.opens_sentence or not first.istitle():
             return False
-        sentence = self._document.sentence_of_token[source.start]
-        if source.start > self._document.sentence_starts[sentence]:
+        if not self._opens_sentence(source):
             return False
         if self._document.tokens[source.start] in self._inner_words or "".join(rest[:1]).istitle():
             return False
@@ -159,8 +158,7 @@ class Names:
             return False
         if first in lexicon.DETERMINERS | PRONOUNS:
             return True
-        sentence = self._document.sentence_of_token[mention.start]
-        if mention.start > self._document.sentence_starts[sentence]:
+        if not self._opens_sentence(mention):
             return False
         if first in lexicon.QUANTIFIERS:
             return True
@@ -170,6 +168,9 @@ class Names:
             return True
         type = mention.attributes.get("entity_type", "person")
         return type not in _NAMED_TYPES and is_plural(first)
+
+    def _opens_sentence(self, mention: Mention) -> bool:
+        return mention.start == self._document.sentence_span(mention.start, mention.end)[0]
 
     def _speaker(self, token: int) -> str | None:
         index = bisect_right(self._turns, token, key=lambda turn: turn.start) - 1
@@ -345,8 +346,10 @@ def entities(document: Document) -> list[Entity]:
 
 def antecedent_names(document: Document) -> list[str]:
     """For each link, its stored name, its entity's proper name, or else the one to insert."""
-    if not document.bridging:
-        return []
+    links = document.bridging or []
+    stored = [link.antecedent_name for link in links if link.antecedent_name]
+    if len(stored) == len(links):
+        return stored  # `Referents` would name every mention for nothing.
     names = Names(document)
     referents = Referents(names)
 
@@ -355,7 +358,7 @@ def antecedent_names(document: Document) -> list[str]:
         referent = link.antecedent and referents.to_link(link.antecedent)
         return referent.name if referent and whole.kind is not Kind.PROPER else whole
 
-    return [link.antecedent_name or name(link).text for link in document.bridging]
+    return [link.antecedent_name or name(link).text for link in links]
 
 
 def best_head(document: Document, mention: Mention) -> int:
