@@ -1,18 +1,18 @@
-// `isnotes.jsonnet` at full size on open data: GUMBridge's 50 training documents that are nearest to
-// news, in ten folds. Pre-training needs OntoNotes, so there is none. Needs spaCy's en_core_web_sm.
-local folder = (import 'lib/environment.libsonnet').gumbridge;
+// `isnotes.jsonnet` at full size on open data: it trains on the 50 documents of GUMBridge that are nearest
+// to news, and is scored on all genres. Pre-training needs OntoNotes, so there is none. Needs spaCy's
+// en_core_web_sm.
 local others = [
   'conversation', 'court', 'essay', 'fiction', 'interview', 'letter',
   'podcast', 'speech', 'textbook', 'vlog', 'voyage', 'whow',
 ];
 
-(import 'isnotes.jsonnet') {
-  usesFixtures:: false,
+(import 'lib/corpora.libsonnet').gumbridge + (import 'lib/paper.libsonnet') + {
   pretrained:: false,
   bridgingLabels:: ['bridging', 'comparative'],
-  reader:: { type: 'gumbridge', exclude_genres: others },
-  corpora: { GUMBRIDGE_DIR: folder },
-  notices: [],
-  train_data_path: folder + '/train',
-  validation_data_path: folder + '/train',
+  ruleSet:: 'isnotes',
+  undersampling:: { first_mention: 0.18, later_mention: 0.44 },
+  documentsPerEpoch:: 50,
+  epochs:: 30,
+  dataset_reader: self.reader { exclude_genres: others },
+  validation_dataset_reader: self.reader,
 }

@@ -91,7 +91,7 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
     [
         ("isnotes.jsonnet", "isnotes", 800),
         ("bashi.jsonnet", "bashi", 800),
-        ("gumbridge_news.jsonnet", "isnotes", 800),
+        ("gumbridge_news.jsonnet", "isnotes", 1000),
         ("baselines/mm_mtl.jsonnet", "isnotes", 800),
         ("baselines/mm_mtl.jsonnet", "gumbridge", 788),
         ("baselines/mm_mtl.jsonnet", "arrau_open", 150),
