@@ -1,9 +1,10 @@
-"""`bridging score` and `bridging compare`: scores against gold, and whether two differ."""
+"""`bridging score` and `bridging compare`: scores against gold, and whether systems differ."""
 
 import argparse
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 from bridging_plugin.cli.reports import (
     Paired,
@@ -13,6 +14,7 @@ from bridging_plugin.cli.reports import (
     table,
 )
 from bridging_plugin.core.arguments import Report, write_report
+from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.scoring import (
     Counts,
@@ -23,9 +25,13 @@ from bridging_plugin.scoring import (
     pool,
     randomization_test,
     summarize,
+    tables,
     warn_of_gaps,
 )
+from bridging_plugin.scoring.counts import is_scored
+from bridging_plugin.scoring.measures import MEASURES
 from bridging_plugin.scoring.significance import PER_MENTION_METRICS
+from bridging_plugin.scoring.typesetting import TABLE_FORMATS
 
 TITLES = {
     "recognition": "Bridging recognition",
@@ -122,7 +128,15 @@ def _row(report: Report, name: str) -> list[object]:
 
 
 def add_compare_arguments(parser: argparse.ArgumentParser) -> None:
-    add_scoring_arguments(parser, "predicted_a", "predicted_b")
+    add_scoring_arguments(parser, "run_a")
+    parser.add_argument("others", metavar="RUN", nargs="+", help="each is tested against the first")
+    parser.add_argument(
+        "--to",
+        dest="output_format",
+        choices=TABLE_FORMATS,
+        help="write a table with a row for each run (default: latex if PATH ends in .tex, and "
+        "markdown for folders of folds or more than two runs)",
+    )
     parser.add_argument(
         "--metric", choices=METRICS, default="resolution", help="(default: resolution)"
     )
@@ -137,10 +151,76 @@ def add_compare_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_compare(arguments: argparse.Namespace) -> None:
-    groups = Paired(arguments, arguments.predicted_a, arguments.predicted_b)
+    runs, to = [arguments.run_a, *arguments.others], arguments.output_format
+    if arguments.json and to:
+        raise BridgingError(f"the output is either JSON or {to}; leave out --json")
+    groups = Paired(arguments, *runs, many_seeds=True)
+    if not to and not arguments.json and Path(arguments.output or "").suffix.lower() == ".tex":
+        to = "latex"
     with groups.output():
-        report = _comparison(groups, arguments)
-        write_report(report, arguments.json, lambda report: _comparison_text(report, arguments))
+        if to or groups.has_folds or len(runs) > 2:
+            report = _table_report(groups, _row_names(runs), arguments)
+            write_report(report, arguments.json, partial(_table_text, to=to or "markdown"))
+        else:
+            text = partial(_comparison_text, runs=runs)
+            write_report(_comparison(groups, arguments), arguments.json, text)
+
+
+def _row_names(runs: list[str]) -> list[str]:
+    """The last part of each path, unless two would be alike."""
+    paths = [user_path(run).absolute() for run in runs]
+    names = [path.name if path.is_dir() else path.stem for path in paths]
+    if len(set(names)) < len(set(paths)):
+        names = runs
+    return [f"{name} ({k + 1})" if name in names[:k] else name for k, name in enumerate(names)]
+
+
+def _table_report(groups: Paired, names: list[str], arguments: argparse.Namespace) -> Report:
+    metric, layer = arguments.metric, MEASURES[arguments.metric]
+    if arguments.swap == "mention":
+        raise BridgingError("a table swaps whole documents; --swap mention is for two files alone")
+    by_id = {
+        gold.id: [count_document(gold, own, groups.settings) for own in predicted]
+        for gold, *predicted in groups
+    }
+    columns = zip(*(by_id[name] for name in sorted(by_id)), strict=True)
+    outcomes = {
+        name: tables.Outcome({seed: list(next(columns)) for seed in seeds})
+        for name, seeds in zip(names, groups.seeds, strict=True)
+    }
+    for name, outcome in outcomes.items():
+        for total in map(pool, outcome.by_seed.values()):
+            if not is_scored(total, layer):
+                side = name if total[f"{layer}.gold.present"] else arguments.gold
+                raise BridgingError(f"{side} has no {layer} annotation; choose another --metric")
+            warn_of_gaps(total, system=f"the predictions of {name}")
+    sampling = {"rounds": arguments.rounds, "seed": arguments.seed}
+    return {
+        "signature": groups.settings.signature,
+        "metric": metric,
+        "documents": len(by_id),
+        **sampling,
+        "runs": tables.reports(outcomes, names[0], [metric], **sampling),
+    }
+
+
+def _table_text(report: Report, to: str) -> Iterator[str]:
+    rows, tested = report["runs"], tables.TESTED_COLUMNS[report["metric"]]
+    columns = [
+        column
+        for column in dict.fromkeys([*tables.SYSTEM_COLUMNS, tested])
+        if any(tables.COLUMNS[column] in row["mean"] for row in rows.values())
+    ]
+    note = f"Scores in percent on {report['documents']:,} documents"
+    if max(seeds := [len(row["seeds"]) for row in rows.values()]) > 1:
+        counts = ", ".join(map(str, seeds if len(set(seeds)) > 1 else seeds[:1]))
+        note += f", as the mean ± standard deviation over {counts} seeds"
+    note += (
+        ", with 95% bootstrap intervals over documents in brackets. The difference is in "
+        f"{METRICS[report['metric']]}, from the first row, and p is from a paired, two-sided "
+        f"randomization test over documents. Signature: {report['signature']}"
+    )
+    yield tables.table(rows, columns, to, note)
 
 
 def _comparison(groups: Paired, arguments: argparse.Namespace) -> Report:
@@ -174,13 +254,13 @@ def _comparison(groups: Paired, arguments: argparse.Namespace) -> Report:
     }
 
 
-def _comparison_text(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+def _comparison_text(report: Report, runs: list[str]) -> Iterator[str]:
     rounds = f"{report['rounds']:,}"
     method = f"exact, {rounds} in all" if report["exact"] else f"{rounds} rounds"
     yield f"Signature:  {report['signature']}"
     yield f"Metric:     {METRICS[report['metric']]}"
-    yield f"A:          {100 * report['a']:.2f}  {arguments.predicted_a}"
-    yield f"B:          {100 * report['b']:.2f}  {arguments.predicted_b}"
+    yield f"A:          {100 * report['a']:.2f}  {runs[0]}"
+    yield f"B:          {100 * report['b']:.2f}  {runs[1]}"
     yield f"Difference: {100 * report['difference']:+.2f}  A - B"
     if interval := report["interval"]:
         low, high = (f"{100 * end:+.2f}" for end in interval)

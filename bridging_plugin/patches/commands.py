@@ -22,7 +22,9 @@ from allennlp import commands
 from allennlp.commands import evaluate, predict, train
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import Params, parse_overrides
+from allennlp.evaluation.serializers import SimpleSerializer
 
+from bridging_plugin.core.document import Document
 from bridging_plugin.network.archive import leaves_folder
 from bridging_plugin.patches import console, curves
 
@@ -42,6 +44,7 @@ _train = train.train_model_from_args
 _add_evaluate_parser = evaluate.Evaluate.add_subparser
 _evaluate = evaluate.evaluate_from_args
 _load_archive = evaluate.load_archive
+_serialize = SimpleSerializer.__call__
 _predict = predict._predict
 _load_predictor = predict._get_predictor
 _read_json = predict._PredictManager._get_json_data
@@ -56,6 +59,7 @@ def patch() -> None:
     train.train_model_from_args = _train_in_default_folder
     evaluate.Evaluate.add_subparser = _add_evaluate_parser_with_split
     evaluate.evaluate_from_args = _evaluate_and_print
+    SimpleSerializer.__call__ = _serialize_as_json_lines
     predict._predict = _predict_to_whole_file
     predict._get_predictor = _load_predictor_and_ask_it
     predict._PredictManager._get_json_data = _read_json_through_predictor
@@ -206,6 +210,16 @@ def _evaluate_and_print(arguments: argparse.Namespace) -> dict[str, Any]:
         evaluate.load_archive = _load_archive
     sys.stdout.write(json.dumps(metrics, indent=2) + "\n")
     return metrics
+
+
+def _serialize_as_json_lines(
+    serializer: Any, batch: Any, outputs: dict[str, Any], *arguments: Any, **options: Any
+) -> str:
+    """`--predictions-output-file` gets a line for each document, and not for each batch."""
+    line = _serialize(serializer, batch, outputs, *arguments, **options)
+    if not isinstance(next(iter(outputs.get("documents", ())), None), Document):
+        return line
+    return "\n".join(map(json.dumps, json.loads(line)["documents"]))
 
 
 def _predict_to_whole_file(arguments: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ meet, so two mentions get the same pieces exactly if they have the same characte
 
 import unicodedata
 from bisect import bisect, bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise, zip_longest
 
@@ -20,22 +20,33 @@ def pair_documents(
     *systems: Iterable[Document],
     ignore_words: bool = False,
     on_aligned: Callable[[], None] = lambda: None,
+    on_unpredicted: Callable[[Document], None] | None = None,
+    names: Sequence[str] = (),
 ) -> Iterator[tuple[Document, ...]]:
     """Each gold document, followed by each system's document of the same id, on the same tokens.
 
     Where the tokens differ and the text does not, white space aside, all are put on common tokens,
     and `on_aligned` is called. With `ignore_words`, the same number of tokens is enough.
     Documents are held only until their turn, so inputs in the same order stream.
+
+    `on_unpredicted` gets each gold document that no system has, which is otherwise an error.
+    `names` are what errors call the systems' documents.
     """
     streams = [_without_repeats(system) for system in systems]
     waiting: list[dict[str, Document]] = [{} for _ in systems]
-    names = [
+    names = names or [
         "the predictions" if len(systems) == 1 else f"the predictions of system {chr(ord('A') + i)}"
         for i in range(len(systems))
     ]
     document = None
     for document in _without_repeats(gold):
-        predictions = [_take(document, *x) for x in zip(streams, waiting, names, strict=True)]
+        taken = [_take(document.id, *own) for own in zip(streams, waiting, strict=True)]
+        predictions = [predicted for predicted in taken if predicted is not None]
+        if not predictions and on_unpredicted:
+            on_unpredicted(document)
+            continue
+        if len(predictions) < len(taken):
+            raise InputError(_missing(document, taken, waiting, names), document.place)
         if all(_same_tokens(document, predicted, ignore_words) for predicted in predictions):
             yield document, *predictions
             continue
@@ -61,16 +72,26 @@ def _without_repeats(documents: Iterable[Document]) -> Iterator[Document]:
         yield document
 
 
-def _take(
-    gold: Document, stream: Iterator[Document], waiting: dict[str, Document], name: str
-) -> Document:
-    while gold.id not in waiting:
-        document = next(stream, None)
-        if document is None:
-            hint = f"; the first unpaired id there is {next(iter(waiting))!r}" if waiting else ""
-            raise InputError(f"gold document {gold.id!r} is missing from {name}{hint}", gold.place)
+def _take(id: str, stream: Iterator[Document], waiting: dict[str, Document]) -> Document | None:
+    while id not in waiting and (document := next(stream, None)) is not None:
         waiting[document.id] = document
-    return waiting.pop(gold.id)
+    return waiting.pop(id, None)
+
+
+def _missing(
+    gold: Document,
+    taken: list[Document | None],
+    waiting: list[dict[str, Document]],
+    names: Sequence[str],
+) -> str:
+    lacking = taken.index(None)
+    cause = f"gold document {gold.id!r} is missing from {names[lacking]}"
+    for name, predicted in zip(names, taken, strict=True):
+        if predicted is not None:
+            return f"{cause}, but not from {name}; systems are compared on the same documents"
+    if held := waiting[lacking]:
+        cause += f"; the first unpaired id there is {next(iter(held))!r}"
+    return f"{cause}; to score a part of the gold documents, use --only-predicted"
 
 
 def _same_tokens(gold: Document, predicted: Document, ignore_words: bool) -> bool:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
@@ -31,7 +32,9 @@ from bridging_plugin.integrations.cluster.connection import add_ray_argument
 from bridging_plugin.patches import console
 from bridging_plugin.patches.training import fold_count
 from bridging_plugin.resolver import Resolver
-from bridging_plugin.training import executors, runs, tables
+from bridging_plugin.scoring import tables
+from bridging_plugin.scoring.folds import SPLITS, fold_folder, predictions_file
+from bridging_plugin.training import executors, runs
 from bridging_plugin.training.checked import announce
 
 logger = logging.getLogger(__name__)
@@ -59,7 +62,7 @@ class Run:
 
     @property
     def predictions_file(self) -> Path:
-        return self.folder / f"{self.split}-predictions.jsonl"
+        return predictions_file(self.folder, self.split)
 
     def gold(self) -> list[Document]:
         block, path = self.held_out()
@@ -132,7 +135,7 @@ def plan(
                     if not reader.get("folds"):
                         raise BridgingError("give both of the config's readers folds, or neither")
                     reader["folds"]["index"] = fold
-            planned.append(Run(own, folder / f"seed-{seed}" / f"fold-{fold}", seed, fold, split))
+            planned.append(Run(own, fold_folder(folder, seed, fold), seed, fold, split))
     planned[0].gold()  # A missing corpus is one error now, and not one for each run.
     return planned
 
@@ -175,6 +178,8 @@ class Experiment:
 
     def execute(self) -> None:
         systems = self._systems.items()
+        for run in chain.from_iterable(self.runs.values()):
+            run.folder.mkdir(parents=True, exist_ok=True)  # So that unfinished ones show.
         if trained := [run for name, own in systems if not own.predict for run in self.runs[name]]:
             executors.execute(trained, self._arguments.ray, self._arguments.jobs)
         for name, system in systems:
@@ -252,7 +257,7 @@ def add_command(
         )
         add_ray_argument(parser, "spread the runs over Ray workers")
     if split is None:
-        parser.add_argument("--split", choices=("dev", "test"), help="what to score")
+        parser.add_argument("--split", choices=SPLITS, help="what to score")
 
     def run_quietly(arguments: argparse.Namespace) -> None:
         console.quieten("bridging_plugin.dataset_readers")  # They would report each fold.

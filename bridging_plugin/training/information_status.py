@@ -27,9 +27,9 @@ from bridging_plugin.core.arguments import Report, at_least, write_report
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.models.pseudo_sentence_is import PseudoSentenceModel
+from bridging_plugin.scoring import tables
 from bridging_plugin.systems.pseudo_sentence.annotator import attention_by_class
 from bridging_plugin.systems.pseudo_sentence.inputs import find_heads, find_overlaps
-from bridging_plugin.training import tables
 from bridging_plugin.training.experiments import (
     Config,
     Experiment,

@@ -12,8 +12,8 @@ from allennlp.commands.subcommand import Subcommand
 from bridging_plugin.core.arguments import at_least
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.scoring import tables
 from bridging_plugin.systems.rules import overrule
-from bridging_plugin.training import tables
 from bridging_plugin.training.experiments import (
     Config,
     Experiment,

@@ -14,8 +14,9 @@ from bridging_plugin.core.arguments import at_least
 from bridging_plugin.core.settings import merged
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.patches.training import fold_count
+from bridging_plugin.scoring import tables
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
-from bridging_plugin.training import runs, tables
+from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import (
     Config,
     Experiment,

@@ -183,6 +183,88 @@ def test_compare_as_text(bridging):
     ]
 
 
+@pytest.fixture
+def runs(write, tmp_path):
+    """Folders as `cross-validate` leaves them, with a fold for each document."""
+    for name, systems in {"base": "poor poor", "new_5%": "good gold good"}.items():
+        for seed, system in enumerate(systems.split(), 1):
+            for fold, id in enumerate("zxy"):
+                folder = f"runs/{name}/seed-{seed}/fold-{fold}"
+                (tmp_path / folder).mkdir(parents=True)
+                write(f"{folder}/test-predictions.jsonl", [record(system, id)])
+    return tmp_path / "runs"
+
+
+def test_a_table_of_folders_and_files(bridging, runs):
+    output = bridging("compare gold.jsonl runs/base/ runs/new_5% good.jsonl")
+    header, _, *rows = (
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in output.out.splitlines()[:5]
+    )
+    shown = [header.index(name) for name in ("", "Resolution F", "Difference", "p")]
+    # Two seeds resolve half and one all. Of the 8 swaps, only none and all keep the gap.
+    assert [[row[column] for column in shown] for row in rows] == [
+        ["base", "0.0 ± 0.0 [0.0, 0.0]", "", ""],
+        ["new_5%", "66.7 ± 28.9 [66.7, 66.7]", "+66.7 [+66.7, +66.7]", "0.250"],
+        ["good", "50.0 [50.0, 50.0]", "+50.0 [+50.0, +50.0]", "0.250"],
+    ]
+    assert "on 3 documents" in output.out and "over 2, 3, 1 seeds" in output.out
+    assert output.err == ""
+
+
+def test_more_seeds_are_no_more_evidence(bridging, runs, write):
+    for fold, (system, id) in enumerate(zip(["gold", "good", "poor"], "zxy", strict=True)):
+        for seed in (1, 2):
+            write(f"runs/base/seed-{seed}/fold-{fold}/test-predictions.jsonl", [record(system, id)])
+    for pair in ("{} good.jsonl", "good.jsonl {}"):
+        one, two = (
+            list(json.loads(bridging(f"compare gold.jsonl {own} --json").out)["runs"].values())[1]
+            for own in map(pair.format, ("runs/base/seed-1", "runs/base"))
+        )
+        assert (one["p_values"], one["differences"]) == (two["p_values"], two["differences"])
+
+
+def test_latex_by_flag_or_extension(bridging, runs):
+    table = bridging("compare gold.jsonl runs/base runs/new_5% --metric lea --to latex").out
+    bridging("compare gold.jsonl runs/base runs/new_5% --metric lea -o runs/base/table.tex")
+    assert (runs / "base/table.tex").read_text() == table
+    assert "\nnew\\_5\\% & 100.0 & " in table and " & LEA & Difference & p " in table
+
+
+@pytest.mark.parametrize(
+    "command", ["compare {} runs/base runs/base", "score {} poor.jsonl --only-predicted"]
+)
+def test_gold_documents_beyond_the_runs_are_counted(bridging, runs, write, command):
+    write("all.jsonl", [record("gold", id) for id in "vxwyz"])
+    output = bridging(command.format("all.jsonl"))
+    assert "all.jsonl: 2 of its 5 documents have no prediction" in output.err
+    assert output.out == bridging(command.format("gold.jsonl")).out
+
+
+@pytest.mark.parametrize(
+    ("removed", "command", "message"),
+    [
+        ("base/seed-2/fold-2/*", "", "runs/base: 1 of 6 folds are unfinished (seed-2/fold-2)"),
+        ("*/*/fold-1", "", "2 of 6 folds are unfinished (seed-1/fold-1, seed-2/fold-1)"),
+        ("base/*/fold-2", "", "'y' is missing from runs/base (seed 1), but not from runs/new_5%"),
+        ("", "compare gold.jsonl runs/base good.jsonl --split dev", "use --split test"),
+        ("", "compare gold.jsonl runs/base good.jsonl --swap mention", "two files alone"),
+        ("", "compare gold.jsonl runs good.jsonl", "holds several runs"),
+        ("", "compare short.jsonl runs/base runs/base", "is not among the gold documents"),
+        ("", "compare gold.jsonl runs/base bare.jsonl", "bare has no bridging annotation"),
+        ("", "score gold.jsonl runs/base", "has 2 seeds; name one"),
+        ("", "score gold.jsonl short.jsonl", "use --only-predicted"),
+    ],
+)
+def test_runs_that_cannot_be_compared(bridging, runs, write, removed, command, message):
+    write("short.jsonl", [record("gold", "x")])
+    write("bare.jsonl", [{"id": id, "sentences": record("gold", id)["sentences"]} for id in "xyz"])
+    for path in list(runs.glob(removed or "nothing")):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    output = bridging(command or "compare gold.jsonl runs/base runs/new_5%", status=1)
+    assert message in output.err
+    assert (output.out, output.err.count("\n")) == ("", 1)
+
+
 def test_errors_as_text(bridging):
     lines = words(bridging("errors gold.jsonl poor.jsonl --examples 1").out)
     assert "Anaphors: 6 gold, 6 predicted, 3 recognized, 0 resolved" in lines

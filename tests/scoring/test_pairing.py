@@ -38,7 +38,7 @@ def test_sentence_boundaries_may_differ():
 @pytest.mark.parametrize(
     ("gold", "predicted", "message"),
     [
-        ("xyz", "x", "g:2: gold document 'y' is missing from the predictions$"),
+        ("xyz", "x", "g:2: gold document 'y' is missing from the predictions; to score"),
         ("xy", "xq", "'y' is missing from the predictions; the first unpaired id there is 'q'"),
         ("x", "xy", "p:2: document 'y' is not among the gold"),
         ("x", "yx", "p:1: document 'y' is not among the gold"),

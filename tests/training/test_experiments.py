@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from allennlp.data import DatasetReader
 
+from bridging_plugin.cli.main import main
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
@@ -21,6 +22,13 @@ CONFIG = "training_config/ablations/no_pretraining.jsonnet"
 
 def results(folder, split="test"):
     return json.loads((folder / f"{split}-results.json").read_text())
+
+
+def scored(capsys, fixtures, command, *arguments):
+    gold = [fixtures / "isnotes", "--ontonotes", fixtures / "isnotes_ontonotes", "--json"]
+    capsys.readouterr()
+    assert main([command, *map(str, [*gold, *arguments])]) == 0
+    return json.loads(capsys.readouterr().out)
 
 
 def test_cross_validation_tests_each_document_once_and_resumes(
@@ -46,6 +54,8 @@ def test_cross_validation_tests_each_document_once_and_resumes(
     assert results(tmp_path)["deviation"]["is_accuracy"] == pytest.approx(
         statistics.stdev(accuracies)
     )
+    row = scored(capsys, fixtures, "compare", tmp_path, tmp_path / "seed-2")["runs"][tmp_path.name]
+    assert all(row[key] == results(tmp_path)[key] for key in ("mean", "deviation", "intervals"))
     first, second = (read_archive(tmp_path / f"seed-{n}/fold-1/model.tar.gz") for n in (1, 2))
     assert first.config["dataset_reader"]["folds"]["index"] == 1
     assert not first.weights["network.spans.width.weight"].equal(
@@ -79,17 +89,19 @@ def test_evaluate_scores_a_held_out_fold(
     for options, part, wanted in [
         (["--split", "dev"], "dev", ids[2::3]),
         (["-o", '{"validation_dataset_reader.folds.part": "train"}'], "train", ids[0::3]),
-        (["--predictions-output-file", held_out], "test", ids[1::3]),
+        (["--predictions-output-file", held_out, "--batch-size", 2], "test", ids[1::3]),
     ]:
         capsys.readouterr()
         allennlp("evaluate", folder / "model.tar.gz", fixtures / "isnotes", *options)
         shown = json.loads(capsys.readouterr().out)
         assert (shown["fold"], shown["documents"]) == (f"{part} part of fold 1 of 3", wanted)
         assert shown["signature"].startswith("match:exact|")
-    evaluated = [json.loads(line)["documents"][0] for line in held_out.read_text().splitlines()]
+    evaluated = [json.loads(line) for line in held_out.read_text().splitlines()]
     kept = (folder / "test-predictions.jsonl").read_text().splitlines()
     assert evaluated == [json.loads(line) for line in kept]
     assert all(link["rule"] for document in evaluated for link in document["bridging"])
+    read_back = scored(capsys, fixtures, "score", held_out, "--only-predicted")
+    assert read_back["resolution"]["f1"] == shown["resolution_f1"] > 0
 
 
 def test_a_failed_fold_is_reported_and_never_averaged_away(

@@ -1,9 +1,12 @@
+import html
 from collections import Counter
 
 import pytest
+from markdown_it import MarkdownIt
 
 from bridging_plugin.core.document import Document, Mention
-from bridging_plugin.training.tables import Outcome, markdown, report, status_reports, status_table
+from bridging_plugin.scoring.tables import Outcome, report, status_reports, status_table
+from bridging_plugin.scoring.typesetting import latex, markdown
 
 
 def eight_documents(*statuses):
@@ -59,6 +62,27 @@ def test_counts_are_pooled_before_they_are_scored():
     assert summary["deviation"]["resolution.f1"] == pytest.approx(0.02**0.5)
 
 
-def test_a_name_stays_text_in_its_cell():
-    _, _, row = markdown(["Name", "F"], [["a|b\nc", "1.50"]]).splitlines()
-    assert row.split() == ["|", "a\\|b", "c", "|", "1.50", "|"]
+@pytest.mark.parametrize(
+    "name", ["a|b", "_a_ __b__ c_d", "R&D &amp; 5%", "*a* `b` ~~c~~", "<b>[a](b)", r"a\|b\_"]
+)
+def test_a_name_stays_text_in_markdown(name):
+    page = MarkdownIt("js-default", {"html": True}).render(markdown([name, "F"], [[name, "1.50"]]))
+    text = html.escape(name)
+    assert f"<th>{text}</th>" in page and f"<td>{text}</td>\n<td>1.50</td>" in page
+
+
+def test_a_name_stays_on_its_line():
+    _, _, row = markdown(["Name", "F"], [["no_p1\nY&P", "1.50"]]).splitlines()
+    assert row.split() == ["|", "no_p1", "Y&P", "|", "1.50", "|"]
+
+
+def test_latex():
+    rows = [["[a_b|c&5%", "1.0", "2.0 ± 0.1 [-1.0, +3.0]", "<0.001"]]
+    lines = latex(["", "IS P", "IS F", "p"], rows, "One\nline").splitlines()
+    assert lines[0] == "% One line"
+    assert [line for line in lines if line.endswith(r"\\")] == [
+        r" & \multicolumn{2}{c}{IS} & p \\",
+        r" & P & F &  \\",
+        r"{[}a\_b\textbar{}c\&5\% & 1.0 & 2.0 $\pm$ 0.1 & $<$0.001 \\",
+        r" &  & {\scriptsize [$-$1.0, $+$3.0]} &  \\",
+    ]
