@@ -40,12 +40,15 @@ _MOST_OWNERS = 3
 _FARTHEST_PART = 60  # In tokens.
 
 
-def apply(text: str, insertions: Iterable[Insertion]) -> str:
-    pieces, done = [], 0
+def apply(
+    text: str, insertions: Iterable[Insertion], start: int = 0, end: int | None = None
+) -> str:
+    """A stretch of the text, with the insertions that lie in it."""
+    pieces, done = [], start
     for insertion in insertions:
         pieces += [text[done : insertion.start_char], insertion.text]
         done = insertion.end_char
-    return "".join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:end]])
 
 
 def _threshold(given: float | None, default: float) -> float:
@@ -60,25 +63,28 @@ class Writer:
     def __init__(
         self,
         document: Document,
-        replace: bool,
-        pronoun_threshold: float | None,
-        link_threshold: float | None,
+        pronouns: bool = True,
+        bridging: bool = True,
+        replace: bool = False,
+        pronoun_threshold: float | None = None,
+        link_threshold: float | None = None,
     ) -> None:
         self._document = document
+        self._pronouns, self._bridging = pronouns, bridging
         self._replace = replace
         self._pronoun_threshold = _threshold(pronoun_threshold, PRONOUN_THRESHOLD)
         self._link_threshold = _threshold(link_threshold, LINK_THRESHOLD)
-        self._names = Names(document)
-        self._referents = Referents(self._names)
-        self._grammar = Grammar(document, self._names)
+        self.names = Names(document)
+        self.referents = Referents(self.names)
+        self._grammar = Grammar(document, self.names)
         self._token = self._grammar.token
         self._mentions = document.mentions or []
         self._words = {m.start: m for m in self._mentions if m.end - m.start == 1}
         self._apostrophe = "’" if document.text.count("’") > document.text.count("'") else "'"
 
-    def insertions(self, pronouns: bool, bridging: bool) -> list[Insertion]:
-        found = [*(self._for_pronouns() if pronouns else ())]
-        found += self._for_links() if bridging else ()
+    def insertions(self) -> list[Insertion]:
+        found = [*(self._for_pronouns() if self._pronouns else ())]
+        found += self._for_links() if self._bridging else ()
         # Where two mentions end together, the inner one is explained first.
         found.sort(key=lambda own: (own.start_char, own.end_char, -own.mention.start))
         kept: list[Insertion] = []
@@ -112,26 +118,26 @@ class Writer:
 
     def _repeated(self, link: BridgingLink) -> Iterator[BridgingLink]:
         """A part's link again, in each later paragraph that mentions the part without its whole."""
-        first, *later = self._names.cluster(link.anaphor)
+        first, *later = self.names.cluster(link.anaphor)
         is_part = "".join(link.types[:1]).startswith("entity")
         if first is not link.anaphor or not later or not is_part:
             return
-        noun = self._names.of_mention(first).noun.lower()
+        noun = self.names.of_mention(first).noun.lower()
         whole = link.context_entity if link.antecedent is None else link.antecedent.entity
         done = self._paragraph(first)
         for mention in later:
             paragraph = self._paragraph(mention)
-            if paragraph > done and self._names.of_mention(mention).noun.lower() == noun:
+            if paragraph > done and self.names.of_mention(mention).noun.lower() == noun:
                 done = paragraph
                 if (whole, paragraph) not in self._present:
-                    score = link.score and link.score * self._names.certainty(mention)
+                    score = link.score and link.score * self.names.certainty(mention)
                     yield replace(link, anaphor=mention, score=score)
 
     def _paragraph(self, mention: Mention) -> int:
         return bisect_right(self._paragraphs, mention.start)
 
     def _referent(self, pronoun: Mention) -> Referent | None:
-        referent = self._referents.to_write(pronoun)
+        referent = self.referents.to_write(pronoun)
         if referent is None or referent.score < self._pronoun_threshold:
             return None
         source = referent.name.mention
@@ -140,7 +146,7 @@ class Writer:
         return referent if is_sound and not is_inside else None
 
     def _for_pronoun(self, mention: Mention, name: Name, score: float) -> Insertion | None:
-        grammar, text = self._grammar, self._spelt_out(name)
+        grammar, text = self._grammar, self.spelt_out(name)
         if self._replace and not (
             grammar.can_repeat(name, text, mention) and grammar.can_replace(mention, name, text)
         ):
@@ -170,7 +176,7 @@ class Writer:
         name, core = referent.name, words[: core_end(words)]
         if words[len(core) :] in (["earlier"], ["later"]):
             core = words
-        text = self._spelt_out(name)
+        text = self.spelt_out(name)
         said = {word.lower() for word in words} | lexicon.DETERMINERS
         if said.issuperset(text.lower().split()):  # "another boat [besides the boat]"
             return None
@@ -207,9 +213,9 @@ class Writer:
         """Its score is the link's, unless the name is less sure than that."""
         score = 1.0 if link.score is None or link.accepted else link.score
         if link.antecedent is None:
-            name = self._names.of_antecedent(link)
+            name = self.names.of_antecedent(link)
             return Referent(name, score) if name.kind <= Kind.COMMON else None
-        referent = self._referents.to_link(link.antecedent)
+        referent = self.referents.to_link(link.antecedent)
         if referent is None or referent.name.text.lower() in lexicon.THE_PRESENT:
             return None
         if link.antecedent.start <= link.anaphor.start < link.antecedent.end:
@@ -228,7 +234,7 @@ class Writer:
         closing = _CLOSING.match(document.text[end:limit]) if document.markup else None
         return end + (closing.end() if closing else 0)
 
-    def _spelt_out(self, name: Name, owners: int = _MOST_OWNERS) -> str:
+    def spelt_out(self, name: Name, owners: int = _MOST_OWNERS) -> str:
         """A name that leans on a pronoun of its own, as *her boat* does, becomes *Ana's boat*."""
         text = _definite(name)
         if name.mention is None:
@@ -241,7 +247,7 @@ class Writer:
             return text
         if owner.text.lower() != first or not (referent := self._referent(owner)):
             return text
-        own = self._spelt_out(referent.name, owners - 1)
+        own = self.spelt_out(referent.name, owners - 1)
         return f"{_possessive(own, referent.name.plural, self._apostrophe)} {rest}"
 
     def _escaped(self, text: str) -> str:

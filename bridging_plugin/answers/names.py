@@ -262,12 +262,15 @@ class Referents:
         return Referent(nearest, referent.score) if is_apart else referent
 
     def to_link(self, antecedent: Mention) -> Referent | None:
-        """As `of`, but *this product* gives way to a name that says what the product is."""
+        """As `of`, with a `telling` name."""
         referent = self.of(antecedent)
-        if referent is None or referent.name.noun.lower() not in lexicon.STAND_INS:
-            return referent
-        name = self._telling.get(self._names.cluster(antecedent)[0], referent.name)
-        return Referent(name, referent.score)
+        return referent and Referent(self.telling(referent.name, antecedent), referent.score)
+
+    def telling(self, name: Name, mention: Mention) -> Name:
+        """*This product* gives way to a name of the mention's entity that says what it is."""
+        if name.noun.lower() not in lexicon.STAND_INS:
+            return name
+        return self._telling.get(self._names.cluster(mention)[0], name)
 
     def name_for(self, pronoun: Mention, mention: Mention) -> Name | None:
         """The name for a pronoun that is known to refer to what was last called `mention`."""

@@ -23,6 +23,9 @@ Extent = tuple[Span, ...]
 # Who confirms a link that comes back from an annotation tool.
 PERSON = "person"
 
+# In characters: about as much as MiniLM reads.
+CHUNK_SIZE = 1000
+
 # Unicode's category Cf, as ranges for a pattern: soft hyphens, direction marks, joiners and so on.
 INVISIBLE = (
     r"\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f\u202a-\u202e"
@@ -133,6 +136,23 @@ class Insertion(NamedTuple):
     """The pronoun or anaphor that it explains."""
     source: Mention | None
     """The mention that the name is from, unless that is the context or a speaker."""
+
+
+class Chunk(NamedTuple):
+    """A passage for search. `source_text` is these characters of the document's text."""
+
+    document_id: str
+    start_char: int
+    end_char: int
+    headings: list[str]
+    """Those that it stands under, the highest first."""
+    entities: list[str]
+    """The names of what it mentions, and of its anaphors' antecedents."""
+    source_text: str
+    text: str
+    """With its insertions."""
+    search_text: str
+    """What to index: `text`, after the headings and the names that it lacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -430,14 +450,23 @@ class Document:
         """
         from bridging_plugin.answers.insertions import Writer
 
-        writer = Writer(self, replace, pronoun_threshold, link_threshold)
-        return writer.insertions(pronouns, bridging)
+        writer = Writer(self, pronouns, bridging, replace, pronoun_threshold, link_threshold)
+        return writer.insertions()
 
     def explicit_text(self, **options: Any) -> str:
         """The text with its `insertions`, whose options these are: *She [Ana] sailed home.*"""
         from bridging_plugin.answers.insertions import apply
 
         return apply(self.text, self.insertions(**options))
+
+    def chunks(self, size: int = CHUNK_SIZE, **options: Any) -> list[Chunk]:
+        """The text cut at its headings and paragraphs, for search. `options` are `insertions`'.
+
+        No chunk's `text` or `source_text` has more than `size` characters.
+        """
+        from bridging_plugin.answers.chunks import chunks
+
+        return chunks(self, size, **options)
 
     def link_records(self) -> list[dict[str, Any]]:
         """A flat record per link, for `pandas.DataFrame`: the rows that `--to csv` writes."""

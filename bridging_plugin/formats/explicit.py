@@ -14,24 +14,35 @@ def write(
     documents: Iterable[Document], stream: TextIO, as_json: bool = False, **options: Any
 ) -> None:
     """Texts with a blank line between them, or a JSON line each. `options` are `insertions`'."""
+    for number, document in enumerate(expect_annotation(documents)):
+        insertions = document.insertions(**options)
+        text = apply(document.text, insertions)
+        if as_json:
+            record = {"id": document.id, "text": text, "insertions": list(_records(insertions))}
+            stream.write(json_line(record, document))
+        else:
+            stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
+        stream.flush()
+
+
+def expect_annotation(documents: Iterable[Document]) -> Iterator[Document]:
+    """Warn of the first that has nothing to insert."""
     warned = False
-    for number, document in enumerate(documents):
+    for document in documents:
         if document.bridging is None and not document.has_entities and not warned:
             warned = True
             warn(
                 f"document {document.id!r} stays as it is, because it has no entities or links "
                 "(`bridging predict` finds them)"
             )
-        insertions = document.insertions(**options)
-        text = apply(document.text, insertions)
-        if as_json:
-            record = {"id": document.id, "text": text, "insertions": list(_records(insertions))}
-            own = document.extra
-            others = {spare_key(key, own) if key in record else key: own[key] for key in own}
-            stream.write(dumps(record | others, document) + "\n")
-        else:
-            stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
-        stream.flush()
+        yield document
+
+
+def json_line(record: dict[str, Any], document: Document) -> str:
+    """The record, followed by the user's own keys."""
+    own = document.extra
+    others = {spare_key(key, own) if key in record else key: own[key] for key in own}
+    return dumps(record | others, document) + "\n"
 
 
 def _records(insertions: list[Insertion]) -> Iterator[dict[str, Any]]:
