@@ -4,6 +4,8 @@ There is no parser to ask, so each rule errs on the side of leaving the text alo
 """
 
 import re
+from bisect import bisect_left
+from functools import cached_property
 
 from bridging_plugin.answers.names import Kind, Name, Names, entity_type
 from bridging_plugin.core.document import Document, Mention
@@ -94,7 +96,7 @@ class Grammar:
             return False
         if (source := name.mention) is None:
             return True
-        if first in _PERSONAL and self._names.voice(source) != self._names.voice(place):
+        if first in _PERSONAL and self._may_change_voice(source, place, first):
             return False
         if text.count("(") != text.count(")") or text.count('"') % 2 or rest[:1] == [first]:
             return False
@@ -154,6 +156,20 @@ class Grammar:
         """Whether a later mention may be what is said of the pronoun, as in *He is a fraud*."""
         sentence = self._document.sentence_of_token
         return name.kind is Kind.COMMON or sentence[source.start] == sentence[pronoun.start]
+
+    def _may_change_voice(self, source: Mention, place: Mention, owner: str) -> bool:
+        """A thread need not say who speaks: the reply to *my parrot* says *your*."""
+        if self._names.voice(source) != self._names.voice(place):
+            return True
+        end = self._document.sentence_span(place.start, place.end)[1]
+        others = self._persons[owner != "your"]
+        return bisect_left(others, source.end) < bisect_left(others, end)
+
+    @cached_property
+    def _persons(self) -> list[list[int]]:
+        """The tokens that say *my*, and those that say *your*."""
+        tokens = self._document.tokens
+        return [[n for n, own in enumerate(tokens) if own.lower() == w] for w in ("my", "your")]
 
     def _opens_more(self, mention: Mention) -> bool:
         return self._ends[mention.start] > mention.end

@@ -30,6 +30,7 @@ def test_a_pronoun_without_a_referent_of_its_own_gets_no_name(notation):
     [
         ("{Greta|0} travelled on {her|0} own.", "her [Greta's] own"),
         ("{Greta|0} did {her|0} best.", "her [Greta"),
+        ("{My parrot|0} bites. Give {him|0} your hand.", "him [my parrot]"),
         ("{A customer|0} rang. {They|0} want it and {they|0}'re angry.", "They [the customer]"),
         ("{He|0} is {a fraud|0}.", "He [the fraud] is"),
         ("I told {a joke|0}. {It|0} was a bad joke.", "It [the joke] was"),
