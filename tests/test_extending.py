@@ -13,7 +13,7 @@ import torch
 from allennlp.common import Registrable
 from allennlp.models import Model
 
-from bridging_plugin import BridgingError, Resolver, registry
+from bridging_plugin import BridgingError, Document, Mention, Resolver, registry
 from bridging_plugin.core.settings import Labels
 from bridging_plugin.formats import read_documents
 from bridging_plugin.models.cascade import Cascade
@@ -76,6 +76,50 @@ def test_the_head_and_the_loss_learn(archive, data):
         {(d.id, own) for d in side for own, _ in links(d)} for side in (predicted, gold)
     )
     assert len(found & wanted) > 0.5 * len(found | wanted)
+
+
+def test_a_heads_metric_picks_the_epoch_and_is_evaluated(
+    train, allennlp, tiny_encoder, data, tmp_path
+):
+    config = cascade_config(tiny_encoder, data, epochs=3)
+    config["model"]["heads"] = {"entity_type": {}}
+    config["data_loader"]["batch_size"] = 1
+    config["trainer"]["validation_metric"] = "+entity_type_accuracy"
+    archive = train(config, tmp_path / "run")
+    epochs = [json.loads(own.read_text()) for own in sorted(archive.parent.glob("metrics_epoch*"))]
+    by_epoch = [own["validation_entity_type_accuracy"] for own in epochs]
+    assert epochs[-1]["best_epoch"] == by_epoch.index(max(by_epoch))
+    assert 0 < epochs[-1]["training_entity_type_accuracy"] < 1
+
+    allennlp("evaluate", archive, data, "--output-file", tmp_path / "scores.json")
+    gold = list(read_documents(data))
+    predicted = Resolver.load(archive).pipe(gold, gold_mentions=True)
+    right = sum(map(str.__eq__, types(predicted), types(gold)))
+    accuracy = json.loads((tmp_path / "scores.json").read_text())["entity_type_accuracy"]
+    assert accuracy == pytest.approx(right / len(types(gold)))
+
+
+def test_the_examples_constraints_on_words_and_syntax(tiny_encoder):
+    sentences = [["Ana", "saw", "boats"], ["A", "boat", "sank"], ["The", "mast", "broke"]]
+    tags = [["NNP", "VBD", "NNS"], ["DT", "NN", "VBD"], ["DT", "NN", "VBD"]]
+    mentions = [Mention(2, 3), Mention(3, 5), Mention(6, 8)]
+    document = Document("d", sentences, mentions=mentions, tags=tags)
+
+    def decided(**gammas):
+        block = {"type": "constrained_mtl", "encoder": encoder_block(tiny_encoder), "status": None}
+        block |= {"pairs": {"candidates": 1}, "constraints": {"p5": 0, **gammas}}
+        annotator = build(block, Labels())
+        for scorer in (
+            annotator.network.eval().pairs.bridging,
+            annotator.network.pairs.coreference,
+        ):
+            scorer[-1].bias.data.fill_(50)
+        (result,) = annotator.annotate([document])
+        return [m.entity for m in result.mentions], [k.anaphor.text for k in result.bridging]
+
+    assert decided() == ([0, 0, 0], ["A boat", "The mast"])
+    assert decided(indefinite=100) == ([0, 1, 1], ["A boat", "The mast"])
+    assert decided(same_lemma=100) == ([0, 0, 0], ["The mast"])
 
 
 def test_the_loss_on_a_worked_row():

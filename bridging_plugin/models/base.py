@@ -1,6 +1,7 @@
 """What the registered models share: settings, metrics and the archive's config."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,10 +17,10 @@ from bridging_plugin import registry
 from bridging_plugin.answers.names import add_heads_and_names
 from bridging_plugin.core.document import Document
 from bridging_plugin.core.settings import ALLENNLP_KEYS, ANY_LANGUAGE, Labels
-from bridging_plugin.errors import InputError
+from bridging_plugin.errors import BridgingError, InputError
 from bridging_plugin.formats.jsonl import to_json
 from bridging_plugin.metrics import AllLayers, of_all_workers
-from bridging_plugin.network.annotator import Annotator, build
+from bridging_plugin.network.annotator import Annotator, Heads, build
 from bridging_plugin.network.archive import NAMESPACES
 from bridging_plugin.network.hub import cached_commit, portable_name
 from bridging_plugin.network.migrations import migrate
@@ -170,7 +171,19 @@ class AnnotatorModel(Model):
         scores = self._metrics.get_metric(reset) | self._end_to_end_metrics.get_metric(reset)
         if description := self._description:
             self.describe_scores(description["fold"])
-        return scores | self._task_losses() | description
+        own = scores | self._task_losses() | description
+        of_heads = self._head_metrics()
+        for name in of_heads.keys() & own.keys():
+            raise BridgingError(f"a head's metric is called {name}, as one of ours is: rename it")
+        return of_heads | own
+
+    def _head_metrics(self) -> dict[str, float]:
+        """Since the last call. With nothing to count, a metric is 0, as the scorer's are."""
+        if not isinstance(heads := getattr(self.network, "heads", None), Heads):
+            return {}
+        counts: Counter[Any] = of_all_workers(heads.counts.copy())
+        heads.counts.clear()
+        return {name: counts[name, 0] / (counts[name, 1] or math.inf) for name, _ in counts}
 
     def _task_losses(self) -> dict[str, float]:
         """Each task's weighted loss since the last call. Like `loss`, it is a mean over batches."""

@@ -6,11 +6,13 @@ A `Head` is a task that another package adds, on a model's mention vectors.
 
 import inspect
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
+import torch
 from torch import Tensor, nn
 
 from bridging_plugin import registry
@@ -98,25 +100,47 @@ class Head(nn.Module):
     def annotate(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
         """Write on the predicted mentions, usually in their `attributes`."""
 
+    def metric_counts(
+        self, vectors: Tensor, mentions: Sequence[Mention]
+    ) -> Mapping[str, tuple[float, float]]:
+        """Each metric's numerator and denominator on gold mentions. Both are summed over a pass."""
+        return {}
+
 
 class Heads(nn.Module):
     """All the heads that a config names, as one."""
 
     def __init__(self, blocks: Mapping[str, HeadSettings], size: int, labels: Labels) -> None:
         super().__init__()
-        self._weighted: list[tuple[float, Head]] = []
+        self._weighted: dict[str, tuple[float, Head]] = {}
+        self.counts: Counter[Any] = Counter()
+        """By a metric's name and then 0 or 1: its numerator and denominator, until reported."""
         for name, block in blocks.items():
             kind, options = registry.heads.get(name), block.model_extra or {}
             try:
                 inspect.signature(kind).bind(size, labels, **options)
             except TypeError as error:
                 raise BridgingError(f"bad model settings: model.heads.{name}: {error}") from None
-            self._weighted.append((block.weight, kind(size, labels, **options)))
-            self.add_module(f"{name.replace('.', '_')}_head", self._weighted[-1][1])
+            self._weighted[name] = block.weight, (head := kind(size, labels, **options))
+            self.add_module(f"{name.replace('.', '_')}_head", head)
 
     def loss(self, vectors: Tensor, mentions: Sequence[Mention]) -> Tensor | float:
-        return sum(weight * head.loss(vectors, mentions) for weight, head in self._weighted)
+        """The same mentions count for the heads' metrics."""
+        self._count(vectors, mentions)
+        return sum(share * head.loss(vectors, mentions) for share, head in self._weighted.values())
+
+    @torch.no_grad()
+    def _count(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
+        for name, (_, head) in self._weighted.items():
+            for metric, parts in head.metric_counts(vectors, mentions).items():
+                if not isinstance(parts, tuple | list) or len(parts) != 2:
+                    raise BridgingError(
+                        f"the head {name!r} gives {parts!r} for its metric {metric!r}: give a "
+                        "numerator and a denominator, such as the right answers and all answers"
+                    )
+                for place, part in enumerate(parts):
+                    self.counts[f"{name}_{metric}", place] += float(part)
 
     def annotate(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
-        for _, head in self._weighted:
+        for _, head in self._weighted.values():
             head.annotate(vectors, mentions)

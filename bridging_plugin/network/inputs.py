@@ -38,18 +38,19 @@ class Words:
     is_possessive: Tensor
 
     @classmethod
-    def of(cls, document: Document, device: torch.device) -> "Words":
+    def of(cls, document: Document, device: torch.device, english: bool = True) -> "Words":
         sentences = torch.tensor(document.sentence_of_token, dtype=torch.long, device=device)
-        return cls.of_tokens(document.tokens, sentences)
+        return cls.of_tokens(document.tokens, sentences, english)
 
     @classmethod
-    def of_tokens(cls, tokens: list[str], sentences: Tensor) -> "Words":
+    def of_tokens(cls, tokens: list[str], sentences: Tensor, english: bool = True) -> "Words":
+        """Unless the words are `english`, only punctuation shows where a head is."""
         lowered = [token.lower() for token in tokens]
         columns = (
             # The suffix keeps an empty token from hashing to 0, which would drop out of a string.
             [hash(f"{word} ") for word in lowered],
-            [word in POSTMODIFIER_OPENERS for word in lowered],
-            [word in POSSESSIVE_MARKERS for word in lowered],
+            [word in POSTMODIFIER_OPENERS and (english or not word.isalpha()) for word in lowered],
+            [english and word in POSSESSIVE_MARKERS for word in lowered],
         )
         return cls(sentences, *map(sentences.new_tensor, columns))
 

@@ -56,6 +56,8 @@ class SpanSettings(Settings):
     max_width: PositiveInt = 30
     """Wider spans share a width embedding, and attend over this many tokens."""
     dropout: Probability = 0.0
+    english_heads: bool = True
+    """Guess head words with lists of English words, and not from punctuation alone."""
 
 
 class DetectorSettings(Settings):

@@ -21,9 +21,16 @@ from bridging_plugin.systems.constrained_mtl.departures import (
 )
 from bridging_plugin.systems.constrained_mtl.losses import Scores
 from bridging_plugin.systems.constrained_mtl.network import decode
+from bridging_plugin.systems.constrained_mtl.phrases import Phrases
 from bridging_plugin.systems.constrained_mtl.settings import MultiTaskSettings
 from bridging_plugin.systems.rules import RuleResolver, overrule
-from bridging_plugin.systems.rules.parser import with_cached_syntax
+from bridging_plugin.systems.rules.parser import (
+    default_parser,
+    has_syntax,
+    parse,
+    with_cached_syntax,
+)
+from bridging_plugin.text.spelling import plain_document
 
 
 class RuleLink(NamedTuple):
@@ -117,8 +124,9 @@ class MultiTaskAnnotator(Annotator):
         """Equation 11, with the losses of the mention detector and of any extra heads."""
         network, weights = self.network, self.settings.loss.weights
         total = network.zero_loss()
-        for gold, words, states in self._read(documents):
-            given = gold.unannotated(keep_mentions=True)
+        # Just what `predict` would hand to `annotate`.
+        inputs = [plain_document(gold.unannotated(keep_mentions=True)) for gold in documents]
+        for gold, (given, words, states) in zip(documents, self._read(inputs), strict=True):
             spans, vectors, rules, scores = self._score(
                 given, words, states, self._rule_links(given)
             )
@@ -137,7 +145,7 @@ class MultiTaskAnnotator(Annotator):
         network = self.network
         mixed = network.encoder.encode([d.tokens for d in documents], network.device, network.mix)
         for document in documents:
-            words = Words.of(document, network.device)
+            words = Words.of(document, network.device, self.settings.spans.english_heads)
             yield document, words, network.lstm(mixed.pop(0), words.sentences)
 
     def _score(
@@ -149,7 +157,15 @@ class MultiTaskAnnotator(Annotator):
         seen = [] if self._rules_are_final else links
         rules = rule_tensor(seen, len(mentions), candidates).to(network.device)
         vectors = network.represent(states, spans)
-        return Scored(spans, vectors, rules, network(vectors, words, spans, rules))
+        text = Phrases(document, words, spans, self._with_syntax)
+        return Scored(spans, vectors, rules, network(vectors, words, spans, rules, text))
+
+    def _with_syntax(self, document: Document, parser: str | None) -> Document:
+        if has_syntax(document):
+            return document
+        rules = self.settings.rules
+        parser = parser or (rules.parser if rules else default_parser(document, self.language))
+        return (with_cached_syntax if self._cached else parse)(document, parser)
 
     def _rule_links(self, document: Document) -> list[RuleLink]:
         if self._rules is None:

@@ -27,6 +27,7 @@ from bridging_plugin.network.layers import (
 )
 from bridging_plugin.systems.constrained_mtl.constraints import Evidence, constrain, margin
 from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses, status_loss
+from bridging_plugin.systems.constrained_mtl.phrases import Phrases
 from bridging_plugin.systems.constrained_mtl.settings import (
     DecodingSettings,
     LossSettings,
@@ -132,7 +133,8 @@ class StatusHead(nn.Module):
         super().__init__()
         self.labels = list(labels)
         is_bridging = [label in settings.bridging_labels for label in labels]
-        if not any(is_bridging) or all(is_bridging):
+        needs_some = settings.bridging_labels or settings.informs_bridging
+        if (needs_some and not any(is_bridging)) or all(is_bridging):
             raise BridgingError(
                 f"the data has the statuses {self.labels}, and model.status.bridging_labels is "
                 f"{list(settings.bridging_labels)}: name some of them there, or set model.status "
@@ -174,13 +176,16 @@ class MultiTaskNetwork(OnEncoder):
         """g_i for each mention, from the BiLSTM's `states`."""
         return self.spans(states, spans, 16 * MENTIONS_PER_BLOCK)
 
-    def forward(self, vectors: Tensor, words: Words, spans: Spans, rule_links: Tensor) -> Scores:
+    def forward(
+        self, vectors: Tensor, words: Words, spans: Spans, rule_links: Tensor, text: Phrases
+    ) -> Scores:
         """Score the mentions, given their `vectors` and r_ij as (mentions, candidates)."""
         surface = words.surface(spans)
         blocks = []
         for rows in torch.arange(len(vectors), device=self.device).split(MENTIONS_PER_BLOCK):
             pairs = Pairs.of(rows, candidate_indices(rows, rule_links.size(1)), spans, surface)
-            blocks.append(self._constrain(self.score(vectors, pairs, rule_links[rows]), pairs))
+            scores = self.score(vectors, pairs, rule_links[rows])
+            blocks.append(self._constrain(scores, pairs, text))
         bridging, coreference, status = zip(*blocks, strict=True)
         return Scores(torch.cat(bridging), _join(coreference), _join(status))
 
@@ -204,14 +209,14 @@ class MultiTaskNetwork(OnEncoder):
         logits = None if self.status is None else self.status(vectors, pairs, coreference)
         return Scores(bridging, coreference, logits)
 
-    def _constrain(self, scores: Scores, pairs: Pairs) -> Scores:
+    def _constrain(self, scores: Scores, pairs: Pairs, text: Phrases) -> Scores:
         bridging, coreference, logits = scores
         bridging_margin = old_margin = None
         if self.status is not None and logits is not None:
             bridging_margin = margin(logits, self.status.is_bridging)
             old_margin = margin(logits, self.status.is_old)
         coreference = None if coreference is None else with_dummy(coreference)
-        seen = Evidence(with_dummy(bridging), coreference, bridging_margin, old_margin, pairs)
+        seen = Evidence(with_dummy(bridging), coreference, bridging_margin, old_margin, pairs, text)
         if self.settings.constraints is not None:
             seen = constrain(self.settings.constraints, seen)
         return Scores(seen.bridging, seen.coreference, logits)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -11,11 +12,15 @@ from bridging_plugin.core.document import Dependency, Document, NamedEntity
 from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats.jsonl import from_json, to_json
+from bridging_plugin.text.language import other_language
 
 DEFAULT_PARSER = "en_core_web_sm"
 
 # spaCy's memory grows with its input, so a longer sentence is parsed in pieces.
 LONGEST_PIECE = 500
+
+# How spaCy names the pipelines that it can download.
+_PUBLISHED = re.compile(r"[a-z]{2,3}_(core|dep)_[a-z]+_(sm|md|lg|trf)")
 
 
 class MissingParserError(BridgingError):
@@ -27,6 +32,17 @@ def has_syntax(document: Document) -> bool:
     return document.tags is not None and {"NOUN", "PROPN", "PRON", "VERB"}.isdisjoint(
         chain.from_iterable(document.tags)
     )
+
+
+def default_parser(document: Document, language: str | None) -> str:
+    """For a constraint that names none. It is English, so another `language` or text is refused."""
+    if (language := language or other_language(document, "en")) not in (None, "en"):
+        raise MissingParserError(
+            f"a constraint needs the syntax of document {document.id!r}, which is in {language!r}, "
+            "but the default parser reads only English: name a spaCy pipeline for that language "
+            "in the constraint, as in phrase.syntax('de_core_news_sm') for German"
+        )
+    return DEFAULT_PARSER
 
 
 def parse(document: Document, parser: str = DEFAULT_PARSER) -> Document:
@@ -46,7 +62,7 @@ def parse(document: Document, parser: str = DEFAULT_PARSER) -> Document:
     for (index, start, _), piece in zip(pieces, pipeline.pipe(inputs, batch_size=64), strict=True):
         for token in piece:
             head = None if token.head.i == token.i else start + token.head.i
-            tags[index].append(token.tag_)
+            tags[index].append(token.tag_ or token.pos_)
             lemmas[index].append(token.lemma_)
             dependencies[index].append(Dependency(head, token.dep_))
         names += [NamedEntity(start + e.start, start + e.end, e.label_) for e in piece.ents]
@@ -76,15 +92,19 @@ def _load(parser: str) -> Any:
 
     remedy = (
         f"run `python -m spacy download {DEFAULT_PARSER}` and use that parser, "
-        "or name the package or folder of another English pipeline"
+        "or name the package or folder of another pipeline"
     )
+    if _PUBLISHED.fullmatch(parser):
+        remedy = f"run `python -m spacy download {parser}`"
     try:
         pipeline = spacy.load(parser)
     except (OSError, ValueError) as error:
         raise MissingParserError(
-            f"the rules need syntax, but the spaCy pipeline {parser!r} cannot be loaded: {remedy}"
+            f"the model needs syntax, but the spaCy pipeline {parser!r} cannot be loaded: {remedy}"
         ) from error
-    if not any("token.tag" in pipeline.get_pipe_meta(name).assigns for name in pipeline.pipe_names):
+    # The rules need Penn Treebank tags. Many other languages' pipelines have only universal ones.
+    tags = {"token.tag"} if pipeline.lang == "en" else {"token.tag", "token.pos"}
+    if all(tags.isdisjoint(pipeline.get_pipe_meta(name).assigns) for name in pipeline.pipe_names):
         raise MissingParserError(f"the spaCy pipeline {parser!r} has no tagger: {remedy}")
     return pipeline
 
