@@ -8,6 +8,7 @@ from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
 
 from bridging_plugin.core.document import Document
+from bridging_plugin.core.statuses import Derived
 from bridging_plugin.scoring import Counts, ScoreSettings, pool, summarize
 from bridging_plugin.scoring.counts import count_layer
 from bridging_plugin.scoring.matching import Matching
@@ -37,6 +38,7 @@ class LayerMetric(Metric):
         matching = Matching(gold, predicted, ScoreSettings())
         for layer in self.layers:
             self._counts.update(count_layer(matching, layer))
+        self._counts["derived"] += sum(isinstance(m.status, Derived) for m in gold.mentions or ())
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         """With `reset`, distributed workers pool their counts, so all of them must call it."""
@@ -53,6 +55,8 @@ class LayerMetric(Metric):
                 figures |= {f"{name}_{part}": float(score[part]) for part in _PARTS}
             elif score is not None:
                 figures[name] = float(score)
+        if counts["derived"] and "is_accuracy" in figures:
+            figures["derived_statuses"] = counts["derived"] / counts["is_accuracy.gold"]
         return {self.prefix + name: value for name, value in figures.items()}
 
     def reset(self) -> None:

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from bridging_plugin.core.document import Document, Extent, Mention
 
 LINKED_STATUSES = ("bridging", "comparative")
+DERIVED_STATUSES = (*LINKED_STATUSES, "old", "new", "other")
+
+
+class Derived(str):
+    """A status that no annotator gave. It equals the plain string, and is stored as one."""
+
+    __slots__ = ()
 
 
 def claims_link(status: str | None) -> bool:
@@ -28,6 +35,33 @@ class _Facts(NamedTuple):
     linked_as: str | None
     """The status that its links call for, if it has any."""
     is_first: bool
+
+    @property
+    def unlinked_as(self) -> str:
+        return "new" if self.is_first else "old"
+
+
+def derive_statuses(documents: Sequence[Document]) -> None:
+    """Give the mentions that lack a status the one that their links and chains call for.
+
+    In a corpus without any chains, a mention that is no anaphor is `other`. Nothing is derived
+    beside a status from another inventory, which it might contradict, nor in a document that lacks
+    a layer that the rest of the corpus has, nor for a mention that does not refer.
+    """
+    has_chains = any(len(cluster) > 1 for document in documents for cluster in document.clusters)
+    inventory = {None, "non_referring", *LINKED_STATUSES}
+    inventory |= {"old", "new"} if has_chains else {"other"}
+    if any(m.status not in inventory for document in documents for m in document.mentions or ()):
+        return
+    for document in documents:
+        if document.bridging is None or (has_chains and not document.has_entities):
+            continue
+        facts = _facts(document)
+        for mention in document.mentions or ():
+            if mention.status is None and mention.referring:
+                own = facts[mention.extent]
+                unlinked = own.unlinked_as if has_chains else "other"
+                mention.status = Derived(own.linked_as or unlinked)
 
 
 def follow_changes(before: Document, after: Document) -> int:
@@ -55,8 +89,7 @@ def follow_changes(before: Document, after: Document) -> int:
 
 
 def _called_for(was: _Facts | None, now: _Facts) -> str | None:
-    claims = claims_link(now.status)
-    unlinked = "new" if now.is_first else "old"
+    claims, unlinked = claims_link(now.status), now.unlinked_as
     if was is None:
         return (None if now.linked_as else unlinked) if claims else now.linked_as
     if was.status != now.status:

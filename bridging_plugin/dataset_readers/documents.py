@@ -6,7 +6,7 @@ import logging
 import os
 import random
 import re
-from collections import UserList
+from collections import Counter, UserList
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Optional
@@ -15,9 +15,10 @@ from allennlp.common import FromParams
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 
+from bridging_plugin.core import statuses
 from bridging_plugin.core.document import Document
 from bridging_plugin.corpora import CORPORA
-from bridging_plugin.errors import BridgingError, InputError
+from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import read_documents
 from bridging_plugin.formats.conll import refuse_skeleton
 from bridging_plugin.formats.jsonl import to_json
@@ -95,7 +96,7 @@ class DocumentField(MetadataField):
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         for mention in self.metadata.mentions or ():
             if mention.status is not None:
-                counter[STATUS_NAMESPACE][mention.status] += 1
+                counter[STATUS_NAMESPACE][str(mention.status)] += 1
             if isinstance(entity_type := mention.attributes.get("entity_type"), str):
                 counter[ENTITY_TYPE_NAMESPACE][entity_type] += 1
         for link in self.metadata.bridging or ():
@@ -128,6 +129,22 @@ def without_part(document_id: str) -> str:
     return re.sub(r"#\d+$", "", document_id)
 
 
+def _derive_and_report(documents: list[Document], path: str) -> None:
+    statuses.derive_statuses(documents)
+    labels = [mention.status for document in documents for mention in document.mentions or ()]
+    if derived := Counter(label for label in labels if isinstance(label, statuses.Derived)):
+        counts = ", ".join(f"{count:,} {label}" for label, count in derived.most_common())
+        share = f"{derived.total():,} of {len(labels):,} mentions"
+        warn(f"the statuses of {share} are derived from links and chains: {counts}", path)
+    if missing := labels.count(None):
+        warn(
+            f"{missing:,} of {len(labels):,} mentions have no status, so none is learned or scored "
+            "there. It is not derived where the corpus has statuses that links and chains cannot "
+            "give, where a document lacks one of those layers, or for a non-referring mention",
+            path,
+        )
+
+
 @DatasetReader.register("bridging_documents")
 class DocumentReader(DatasetReader):
     """Gives an instance per document.
@@ -136,6 +153,7 @@ class DocumentReader(DatasetReader):
         format: By default it follows each file's extension or header.
         ontonotes: The folder with the words of ISNotes; by default `$ONTONOTES_DIR`.
         folds: Read one part of a cross-validation split.
+        derive_statuses: Fill in missing statuses from the links and chains.
     """
 
     default_format: Optional[str] = None
@@ -152,17 +170,21 @@ class DocumentReader(DatasetReader):
         format: Optional[str] = None,
         ontonotes: Optional[str] = None,
         folds: Optional[Folds] = None,
+        derive_statuses: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self._format = format or self.default_format
         self._ontonotes = ontonotes or os.environ.get("ONTONOTES_DIR") or None
         self.folds = folds
+        self._derives_statuses = derive_statuses
 
     def documents(self, path: str) -> list[Document]:
         documents = list(self._all_documents(path))
         if not documents:
             raise InputError("no documents to read here", path)
+        if self._derives_statuses:  # From all the folds, so that each is treated alike.
+            _derive_and_report(documents, path)
         if self.folds is not None:
             # The parts of one CoNLL document stay together.
             chosen = self.folds.select(without_part(document.id) for document in documents)
