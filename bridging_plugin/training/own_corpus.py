@@ -59,6 +59,11 @@ def _language(block: dict[str, Any], documents: list[Document], path: str) -> di
             path,
         )
     language = given or (found.pop() if len(found) == 1 else ANY_LANGUAGE)
+    if language != "en":
+        warn(
+            "raw text, here and in prediction, is split into words and sentences by English rules; "
+            "docs/corpora.md says how to give your own tokens"
+        )
     is_english = (block.get("spans") or {}).get("english_heads", language == "en")
     return {"language": language, "spans": {"english_heads": is_english}}
 
