@@ -20,9 +20,9 @@ Kind = Literal["link", "gold", "split"]
 # The outcomes of an anaphor, each with its sign, name and meaning.
 OUTCOMES = {
     "resolved": ("✓", "resolved", "The predicted link is right."),
-    "wrong_antecedent": ("≠", "wrong antecedent", "The anaphor is right, but not its antecedent."),
+    "wrong_antecedent": ("≠", "wrong antecedent", "The predicted antecedent is not the gold one."),
     "spurious": ("+", "spurious", "The predicted anaphor is none in the gold annotation."),
-    "missed": ("−", "missed", "A gold anaphor got no link."),
+    "missed": ("−", "missed", "No link was predicted for this gold anaphor."),
 }
 
 
@@ -57,6 +57,8 @@ class Arrow:
     """Whether it is the first of the arrows that share an outcome or a split antecedent."""
     alternatives: tuple[tuple[int, float], ...] = ()
     """The number of each one's mark, and its score."""
+    sides: tuple[list[int], ...] = ()
+    """With an outcome, the numbers of the predicted antecedent's mark and of the gold ones'."""
 
     @property
     def name(self) -> str:
@@ -136,12 +138,15 @@ def error_scene(gold: Document, predicted: Document, settings: ScoreSettings) ->
         verdict = case.verdict
         anaphor = scene.mark(verdict.extent, unknown)
         anaphor.note = ", ".join(filter(None, [anaphor.note, f"predicted {case.predicted_status}"]))
-        links = [] if verdict.predicted is None else [verdict.predicted]
-        links += [] if verdict.resolved else verdict.gold
-        for index, link in enumerate(links):
-            antecedent = scene.antecedent(link, unknown)
-            kind: Kind = "link" if index == 0 and verdict.predicted else "gold"
-            scene.arrows.append(Arrow(anaphor, antecedent, kind, link, case.outcome, index == 0))
+        found = [] if verdict.predicted is None else [verdict.predicted]
+        sides = tuple(
+            [scene.antecedent(link, unknown).number for link in links]
+            for links in (found, verdict.gold)
+        )
+        for index, link in enumerate(found if verdict.resolved else found + verdict.gold):
+            ends = anaphor, scene.antecedent(link, unknown)
+            kind: Kind = "link" if index < len(found) else "gold"
+            scene.arrows.append(Arrow(*ends, kind, link, case.outcome, index == 0, sides=sides))
     return scene
 
 

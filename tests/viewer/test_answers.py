@@ -3,6 +3,8 @@
 import io
 from dataclasses import replace
 
+from playwright.sync_api import expect
+
 from bridging_plugin import BridgingLink, Document, Mention
 from bridging_plugin.core.document import Alternative, Context
 from bridging_plugin.scoring import ScoreSettings
@@ -57,6 +59,17 @@ def test_a_links_card_has_the_name_the_chooser_and_alternatives_that_lead_somewh
     assert texts(page, ".bv-mark.bv-lit") == ["Ana", "She"]
     press(page, "Backspace")
     page.locator(".bv-card", has_text="Alternatives").wait_for()
+
+
+def test_an_anaphors_card_has_its_links_alternatives_and_is_whole(show):
+    page = show(page_of(phone()), width=390, height=700)
+    mention(page, "The charger").hover()
+    assert card(page)["Alternatives"] == "0.20 its case sentence 20.05 She sentence 2 · Ana"
+    for chosen in mention(page, "The charger"), page.locator(".bv-layer > div"):
+        chosen.hover()
+        expect(page.locator(".bv-card dd").last).to_be_in_viewport(ratio=1)
+    mention(page, "its").hover()
+    assert "Alternatives" not in card(page)
 
 
 def test_links_into_the_context_lead_above_the_text(show):

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from playwright.sync_api import expect
 
 from bridging_plugin.scoring import ScoreSettings
@@ -103,7 +104,7 @@ def test_a_hidden_link_leaves_the_card_and_dims_no_other(show):
         expect(other).to_have_css("opacity", "1")
 
 
-def test_gold_against_predicted_with_counts_of_what_is_drawn(show):
+def errors():
     gold = story(
         [("The mast", BOAT), ("the deck", BOAT), ("The price", BOAT), ("The price", "Ana")]
     )
@@ -111,7 +112,32 @@ def test_gold_against_predicted_with_counts_of_what_is_drawn(show):
     predicted = story(links, spans={**MENTIONS, "years": (20, 21, 6, "bridging")})
     stream = io.StringIO()
     write_error_page([(gold, predicted)], ScoreSettings(), stream)
-    page = show(stream.getvalue())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_judged_links_card_has_predicted_and_gold_side_by_side(show, width):
+    page = show(errors(), width)
+    boat, it, ana = f"{BOAT} sentence 1 · a boat", "It sentence 2 · a boat", "Ana sentence 1"
+    for expected in [
+        ("predicted link", it, "no link"),
+        ("predicted link", it, boat),
+        ("predicted link", ana, boat),
+        ("gold link", ana, boat),
+        ("gold link", "no link", boat + ana),
+    ]:
+        page.keyboard.press("n")
+        rows = card(page)
+        sides = rows["Predicted antecedent"], rows["Gold antecedent"]
+        assert (*texts(page, ".bv-heading span"), *sides) == expected
+        assert "Antecedent" not in rows and "predicted" in rows["Outcome"]
+    left, right = (side.bounding_box() for side in page.locator(".bv-sides dd").all())
+    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+    assert press(page, "p", "Enter") == ["the deck", BOAT]
+
+
+def test_gold_against_predicted_with_counts_of_what_is_drawn(show):
+    page = show(errors())
     assert [row.rpartition(" sentence")[0] for row in texts(page, "li")] == [
         "years → It [a boat] + spurious 0.50",
         "The mast → It [a boat] ✓ resolved 0.80",

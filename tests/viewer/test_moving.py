@@ -1,7 +1,9 @@
 """Moving through a page, by keys, buttons, the menu and the browser's history."""
 
+import re
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.viewer.pages import BOAT, LINKS, mention, page_of, press, story, texts
@@ -95,3 +97,57 @@ def test_reaching_the_controls_leaves_the_text_where_it_is(show):
     page.get_by_role("slider").focus()
     press(page, "Tab", "Tab")
     assert page.evaluate("scrollY") == 900
+
+
+def library(*names):
+    return page_of(*(replace(story(copies=3), id=name) for name in names))
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_address_follows_the_reader_and_adds_no_history(show, width):
+    page = show(library("ash", "día 2", "elm"), width, 600, address="#ash")
+    steps = page.evaluate("history.length")
+    for index, address in (2, "#elm"), (0, "#ash"), (1, "#d%C3%ADa%202"):
+        page.locator("section").nth(index).evaluate("e => e.scrollIntoView()")
+        expect(page).to_have_url(re.compile(f"{address}$"))
+    assert page.evaluate("history.length") == steps
+    page = show(library("ash", "día 2", "elm"), width, 600, address=address)
+    expect(page.get_by_role("heading", name="día 2")).to_be_in_viewport()
+    mention(page.locator("section").nth(1), "The price").last.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")  # Past the list, to a mention low in the window.
+    expect(page).to_have_url(re.compile("#elm$"))
+    expect(page.get_by_role("combobox")).to_have_value("elm")
+
+
+@pytest.mark.parametrize("keys", [["ArrowDown"] * 3, "pin", ["End", "ArrowUp"]], ids=str)
+def test_the_closed_menu_takes_several_keys_as_one_jump(show, keys):
+    page = show(library("ash", "pear", "pimento", "pine", "yew"), height=600)
+    menu, pine = page.get_by_role("combobox"), page.locator("#pine")
+    menu.focus()
+    press(page, *keys)
+    expect(menu).to_be_focused()
+    expect(pine.locator("h2")).to_be_in_viewport()
+    expect(page).to_have_url(re.compile("#pine$"))
+    assert press(page, "Tab", "Tab") == ["Key to this page", "Ana"]
+    expect(mention(pine, "Ana").first).to_be_focused()
+    page.keyboard.press("Backspace")
+    expect(page.locator("#ash h2")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_the_way_back_ends_on_the_button_of_the_list_or_the_card(show, is_embedded):
+    document = story(copies=5)
+    page = show(f"<!DOCTYPE html>{document._repr_html_()}" if is_embedded else page_of(document))
+    mention(page, "The price").last.focus()
+    assert press(page, "Tab", "Enter", "Tab", "Tab")[2:] == ["The mast", BOAT]
+    assert texts(page, ".bv-card > *") == []
+    for origin in page.locator(".bv-list button").nth(1), page.locator(".bv-card li button").last:
+        origin.focus()
+        place = origin.bounding_box()
+        page.keyboard.press("Enter")
+        expect(page.locator(".bv-mark:focus")).to_have_count(1)
+        page.keyboard.press("Backspace")
+        expect(origin).to_be_focused()
+        assert origin.bounding_box() == place
+        mention(page, "the deck").last.focus()

@@ -38,7 +38,7 @@ class Drawing {
   }
 
   #link(row) {
-    const { from, to, kind, outcome, score, types, tallies, alternatives = "[]" } = row.dataset;
+    const { from, to, kind, outcome, score, types, tallies, alternatives = "[]", sides = "[]" } = row.dataset;
     const shape = makeSvg("g", "");
     shape.append(makeSvg("path", "bv-line"), makeSvg("path", "bv-head"));
     const tag = make("div", "", row.querySelector(".bv-label").cloneNode(true));
@@ -50,6 +50,7 @@ class Drawing {
       score: score === undefined ? null : Number(score),
       types: JSON.parse(types),
       alternatives: JSON.parse(alternatives).map(([mark, score]) => ({ mark: this.marks[mark], score })),
+      sides: JSON.parse(sides).map((side) => side.map((mark) => this.marks[mark])),
       tallies: tallies.split(" "),
       bundle: `${to} ${outcome === "resolved"} ${kind}`,
     };

@@ -1,4 +1,6 @@
-// Making elements. Strings become text, never markup.
+// Making and measuring elements. Strings become text, never markup.
+
+const boxOf = (element) => element.getBoundingClientRect();
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);

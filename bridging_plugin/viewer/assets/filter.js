@@ -9,7 +9,7 @@ class Filter {
     const links = drawings.flatMap((drawing) => drawing.links);
     const scores = links.map((link) => link.score).filter((score) => score !== null);
     if (scores.length) {
-      const min = scores.reduce((a, b) => Math.min(a, b), 0);
+      const min = scores.reduce((a, b) => Math.min(a, Math.floor(b)), 0);
       const max = scores.reduce((a, b) => Math.max(a, b), 1);
       this.slider = input("range", { min, max, step: 0.01, value: min, ariaLabel: "Lowest score" });
       this.threshold = make("b", "");

@@ -4,47 +4,56 @@
 const BREATH = 56;
 
 const pieceOf = (place) => (place.anaphor ?? place).pieces[0];
-const topOf = (element) => element.getBoundingClientRect().top;
 
 class Guide {
   constructor(root, drawings, spotlight, isPage) {
-    Object.assign(this, { drawings, spotlight });
+    Object.assign(this, { root, drawings, spotlight });
     this.bar = root.querySelector(".bv-bar");
+    this.key = root.querySelector(".bv-key");
     this.scroller = isPage ? document.documentElement : root;
     this.places = drawings.flatMap((drawing) => [drawing, ...drawing.marks, ...drawing.links]);
     const Trail = isPage && window === window.top ? BrowserTrail : OwnTrail;
-    this.trail = new Trail(({ place, scroll }) => {
-      if (scroll !== undefined) this.scroller.scrollTop = scroll;
-      const target = this.places[place];
-      if (target?.section && scroll !== undefined) this.#enter(target);
-      else if (target) this.visit(target);
-      else spotlight.hold(undefined);
-    });
+    this.trail = new Trail((step) => this.#revisit(step));
     for (const { section } of drawings) section.tabIndex = -1;
   }
 
-  // The document that lies just under the bar.
+  // The document of what is held and in sight, or else the one that lies just under the bar.
   get drawing() {
-    return this.drawings.findLast(({ section }) => topOf(section) < this.#ceiling + BREATH) ?? this.drawings[0];
+    const isReached = ({ section }) => boxOf(section).top < this.#ceiling + BREATH;
+    return this.#heldInSight?.drawing ?? this.drawings.findLast(isReached) ?? this.drawings[0];
   }
 
+  // The menu keeps the focus on a visit to a document, so that more keys can follow.
   visit(place) {
-    if (place.section) {
-      this.#enter(place);
-      this.scroller.scrollBy(0, topOf(place.section) - this.#ceiling);
-    } else {
-      this.spotlight.hold(place);
-      pieceOf(place).focus({ preventScroll: true });
-      this.#reveal(pieceOf(place));
-    }
+    this.key.open = false;
+    this.pad();
+    this.spotlight.hold(place.section ? undefined : place);
+    if (place.section) return this.scroller.scrollBy(0, boxOf(place.section).top - this.#ceiling);
+    pieceOf(place).focus({ preventScroll: true });
+    this.#reveal(pieceOf(place));
+  }
+
+  // Tab and the keys that scroll go on from the document in view.
+  enter() {
+    this.drawing?.section.focus({ preventScroll: true });
   }
 
   // A visit from which there is a way back.
   jump(place) {
-    const origin = this.spotlight.held ?? this.drawing;
-    const from = { place: this.places.indexOf(origin), scroll: this.scroller.scrollTop };
+    const from = {
+      place: this.places.indexOf(this.spotlight.held),
+      scroll: this.scroller.scrollTop,
+      button: this.#buttons.indexOf(document.activeElement),
+    };
     this.trail.add(from, { place: this.places.indexOf(place) }, (place.drawing ?? place).section.id);
     this.visit(place);
+  }
+
+  // After the filter has changed, for the card may grow.
+  refresh() {
+    const held = this.#heldInSight;
+    this.spotlight.refresh();
+    if (held) this.#reveal(pieceOf(held));
   }
 
   // To the antecedent of the held link, or else of the mention's first.
@@ -58,12 +67,12 @@ class Guide {
   stepLink(direction) {
     const links = this.drawings.flatMap((drawing) => drawing.links).filter((link) => link.shown);
     if (direction < 0) links.reverse();
-    const { held } = this.spotlight;
-    const origin = held && this.#isInSight(pieceOf(held)) && pieceOf(held);
+    const held = this.#heldInSight;
+    const origin = held && pieceOf(held);
     const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
     const isBeyond = (piece) =>
-      origin ? origin.compareDocumentPosition(piece) & side : (topOf(piece) - this.#ceiling) * direction > 0;
-    const next = origin && links.includes(held)
+      origin ? origin.compareDocumentPosition(piece) & side : (boxOf(piece).top - this.#ceiling) * direction > 0;
+    const next = links.includes(held)
       ? links[links.indexOf(held) + 1]
       : links.find((link) => isBeyond(pieceOf(link)));
     if (links.length) this.visit(next ?? links[0]);
@@ -82,27 +91,43 @@ class Guide {
     this.spotlight.hold(undefined);
   }
 
+  // What the browser scrolls to must not end up behind the bar.
+  pad() {
+    this.scroller.style.scrollPaddingTop = `${this.bar.offsetHeight}px`;
+  }
+
   get #ceiling() {
-    return this.bar.getBoundingClientRect().bottom;
+    return Math.max(0, boxOf(this.bar).bottom);
   }
 
-  #enter({ section }) {
-    this.spotlight.hold(undefined);
-    section.focus({ preventScroll: true });
+  // Those of the lists of links, and then the card's.
+  get #buttons() {
+    return [...this.root.querySelectorAll("button.bv-end")];
   }
 
-  #isInSight(piece) {
-    const [box, dock] = [piece, this.spotlight.card.dock].map((e) => e.getBoundingClientRect());
-    return box.bottom > this.#ceiling && box.top < dock.bottom;
+  get #heldInSight() {
+    const { held, card } = this.spotlight;
+    const box = held && boxOf(pieceOf(held));
+    return held && box.bottom > this.#ceiling && box.top < boxOf(card.dock).bottom ? held : undefined;
   }
 
-  // Scrolls as little as will put a piece between the bar and the card.
+  #revisit({ place, scroll, button }) {
+    const target = this.places[place];
+    this.spotlight.hold(target?.section ? undefined : target);
+    if (scroll !== undefined) this.scroller.scrollTop = scroll;
+    if (target && !this.#buttons[button]) this.visit(target);
+    if (!this.spotlight.held) this.enter();
+    this.#buttons[button]?.focus();
+  }
+
+  // Scrolls as little as will put a piece between the bar and the card. An embedded view may itself
+  // be partly out of sight.
   #reveal(piece) {
-    const box = piece.getBoundingClientRect();
-    const [above, below] = [box.top - this.#ceiling, topOf(this.spotlight.card.dock) - box.bottom];
+    const { dock } = this.spotlight.card;
+    dock.scrollIntoView({ block: "nearest" });
+    const [above, below] = [boxOf(piece).top - this.#ceiling, boxOf(dock).top - boxOf(piece).bottom];
     const room = Math.max(0, Math.min(BREATH, (above + below) / 2));
     this.scroller.scrollBy(0, Math.min(above - room, Math.max(0, room - below)));
-    // An embedded view may itself be partly out of sight.
-    for (const element of [this.spotlight.card.dock, piece]) element.scrollIntoView({ block: "nearest" });
+    piece.scrollIntoView({ block: "nearest" });
   }
 }

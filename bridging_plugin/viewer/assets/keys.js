@@ -20,8 +20,9 @@ function press(event, guide, mark) {
   if (event.ctrlKey || event.metaKey || event.altKey || name === "Shift+Enter") return;
   if (name === "Escape" && !guide.spotlight.held) return;
   event.stopPropagation();
+  if (name === "Tab" && target.matches(".bv-key:not([open]) > summary, .bv-key > div")) guide.enter();
   const action = KEYS.find(([other]) => other === name)?.[2];
-  if (!action || target.matches("select") || (name === "Enter" && !mark)) return;
+  if (!action || (target.matches("select") && key.length === 1) || (name === "Enter" && !mark)) return;
   event.preventDefault();
   action(guide, mark);
 }
@@ -32,14 +33,29 @@ function addKeys(root, guide) {
   root.querySelector(".bv-key > div").append(make("h3", "", "Keyboard"), make("dl", "", ...rows));
   if (!guide.drawings.some((drawing) => drawing.links.length)) return;
   for (const [name, , action, title] of KEYS.filter((key) => key[3])) {
-    root.querySelector(".bv-key").before(button("bv-button", () => action(guide), `${title} `, kbd(name)));
+    guide.key.before(button("bv-button", () => action(guide), `${title} `, kbd(name)));
   }
 }
 
-function addMenu(root, guide, scrolled) {
+// The menu and the address name the document in view.
+function addMenu(guide, scope) {
   const menu = Object.assign(make("select", ""), { ariaLabel: "Document" });
   for (const { section } of guide.drawings) menu.add(new Option(section.querySelector("h2").textContent));
-  menu.onchange = () => guide.jump(guide.drawings[menu.selectedIndex]);
-  scrolled.addEventListener("scroll", () => (menu.selectedIndex = guide.drawings.indexOf(guide.drawing)));
-  root.querySelector(".bv-key").before(menu);
+  // Each key changes a closed menu. It keeps the focus for the next, and together they make one jump.
+  let isTyping, hasJumped;
+  menu.onkeydown = () => (isTyping = true);
+  menu.onblur = menu.onpointerdown = () => (isTyping = hasJumped = false);
+  menu.onchange = () => {
+    guide[hasJumped ? "visit" : "jump"](guide.drawings[menu.selectedIndex]);
+    hasJumped = isTyping;
+    if (!isTyping) guide.enter();
+  };
+  const follow = () => {
+    const { drawing } = guide;
+    menu.selectedIndex = guide.drawings.indexOf(drawing);
+    guide.trail.follow(drawing.section.id);
+  };
+  scope.addEventListener("scroll", follow);
+  scope.addEventListener("focusin", ({ target }) => target.matches(".bv-mark") && requestAnimationFrame(follow));
+  guide.key.before(menu);
 }

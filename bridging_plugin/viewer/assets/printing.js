@@ -2,13 +2,13 @@
 // paper each sentence carries its own slice of the drawing, and pages break between sentences.
 
 function slicesOf({ text, links }) {
-  const corner = text.getBoundingClientRect();
+  const corner = boxOf(text);
   const reaches = links.filter((link) => link.shown).map((link) => {
     const heights = link.points.map(([, y]) => y);
     return { link, from: Math.min(...heights), to: Math.max(...heights) };
   });
   return [...text.querySelectorAll(".bv-sentence")].map((sentence) => {
-    const box = sentence.getBoundingClientRect();
+    const box = boxOf(sentence);
     const [top, bottom] = [box.top - corner.top, box.bottom - corner.top];
     const passing = reaches.filter(({ from, to }) => from < bottom && to > top).map((r) => r.link);
     const labelled = passing.filter((link) => sentence.contains(link.from.piece));

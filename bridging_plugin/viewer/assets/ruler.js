@@ -5,7 +5,7 @@ const NARROWEST_WORD = 20;
 
 class Ruler {
   constructor(text) {
-    this.corner = text.getBoundingClientRect();
+    this.corner = boxOf(text);
     this.inner = new Map();
   }
 

@@ -1,11 +1,14 @@
 // Lights one mention or link, and has the card describe it: the one that is held, or else the one
 // under the pointer.
 
-// A mention comes with its entity and that entity's links, its own first. A hidden link stands
-// for its anaphor.
+// A mention comes with its entity and that entity's links, its own first. A predicted link and the
+// gold ones come together. A hidden link stands for its anaphor.
 function viewOf(subject) {
   const mark = subject.anaphor ?? subject;
-  if (subject.anaphor && subject.shown) return { mark, link: subject, entity: [mark], links: [subject] };
+  if (subject.anaphor && subject.shown) {
+    const rivals = mark.drawing.links.filter((link) => link.outcome && link.shown && link.anaphor === mark);
+    return { mark, link: subject, entity: [mark], links: [subject, ...rivals] };
+  }
   const corefers = (other) => other === mark || (mark.entity && other.entity === mark.entity);
   const isOwn = (link) => link.anaphor === mark || link.antecedent === mark;
   const links = mark.drawing.links

@@ -11,6 +11,8 @@ class OwnTrail {
     this.steps.push(from);
   }
 
+  follow() {}
+
   back() {
     if (this.steps.length) this.revisit(this.steps.pop());
   }
@@ -25,6 +27,11 @@ class BrowserTrail {
   add(from, to, address) {
     history.replaceState({ ...history.state, ...from }, "");
     history.pushState({ ...to, isJump: true }, "", `#${address}`);
+  }
+
+  // The reader has come to a document without a jump, so the step's own place is out of date.
+  follow(address) {
+    if (location.hash !== `#${address}`) history.replaceState({ isJump: history.state?.isJump }, "", `#${address}`);
   }
 
   // Unlike the browser's button, this never leaves the page.

@@ -19,7 +19,7 @@ class Viewer {
     // An embedded view hears only what happens inside it.
     const scope = isPage ? document : Object.assign(root, { tabIndex: -1 });
     addKeys(root, this.guide);
-    if (this.drawings.length > 1) addMenu(root, this.guide, scope);
+    if (this.drawings.length > 1) addMenu(this.guide, scope);
     this.filter.apply();
     this.#listen(scope);
     this.#followSize();
@@ -38,26 +38,30 @@ class Viewer {
       setTimeout(() => (this.isPressed = false));
     });
     on("focusin", ({ target }) => {
-      const isHeld = spotlight.held && pieceOf(spotlight.held) === target;
-      if (subjects.has(target) && !isHeld && !this.isPressed) guide.visit(subjects.get(target));
+      if (this.isPressed || (spotlight.held && pieceOf(spotlight.held) === target)) return;
+      if (subjects.has(target)) guide.visit(subjects.get(target));
+      else if (target.closest(".bv-list")) spotlight.hold(undefined);
     });
     on("input", () => {
       this.filter.apply();
-      spotlight.refresh();
+      guide.refresh();
     });
+    // The key and a held card take turns, for a small window has no room for both.
+    guide.key.ontoggle = () => guide.key.open && spotlight.hold(undefined);
+    addEventListener("scroll", () => spotlight.pointed && spotlight.refresh(), { capture: true });
     scope.addEventListener("keydown", (event) => press(event, guide, subjects.get(event.target)));
   }
 
   // A hidden or detached notebook cell has no width; it is laid out when it gets one.
   #followSize() {
-    const { bar, scroller } = this.guide;
+    const { guide } = this;
     const drawable = () => this.drawings.filter(({ links, text }) => links.length && text.clientWidth);
     const update = () => {
-      scroller.style.scrollPaddingTop = `${bar.offsetHeight}px`;
+      guide.pad();
       Drawing.layOut(drawable().filter(({ text, width }) => text.clientWidth !== width));
     };
     const observer = new ResizeObserver(() => requestAnimationFrame(update));
-    for (const element of [this.root, bar]) observer.observe(element);
+    for (const element of [this.root, guide.bar]) observer.observe(element);
     update();
     followPrinting(this.root, () => Drawing.layOut(drawable()));
   }
