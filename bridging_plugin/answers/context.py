@@ -4,12 +4,13 @@ The model reads the context as a paragraph before the text. That paragraph is th
 that every offset is the caller's, and only the names of its entities stay.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import permutations
 
 from bridging_plugin.answers.names import Names, one_line
-from bridging_plugin.answers.phrases import is_phrase
+from bridging_plugin.answers.phrases import is_phrase, is_plural
 from bridging_plugin.core.document import (
     Alternative,
     BridgingLink,
@@ -24,7 +25,75 @@ from bridging_plugin.text.tokenizer import tokenize
 # Alone, or without an article, a phrase such as "kettle" is often taken for no mention.
 _FRAME = ("Here", "is")
 
+_KIND_COLUMN = re.compile(r"kind|type|categor|class|department|family", re.IGNORECASE)
+_NAME_COLUMN = re.compile(r"name|title|brand|maker|manufacturer|model|sku", re.IGNORECASE)
+_PLAIN_WORDS = re.compile(r"[\w -]+")
+# One product, which its owner calls *they*.
+_PAIRED = lexicon.listed(
+    """binoculars blinds boots clippers curtains earbuds earphones earrings glasses gloves goggles
+    headphones jeans leggings pajamas pants pliers pyjamas sandals scales scissors shears shoes
+    shorts skates skis slippers sneakers socks sunglasses tights tongs trainers trousers tweezers"""
+)
+
 Annotate = Callable[[list[Document]], list[Document]]
+
+
+def joined(cells: dict[str, str], singular: Callable[[str], str]) -> str:
+    """One context from the cells of several columns, by their headers.
+
+    *Kettles* and *Brewline K7*, in either order, give *the Brewline K7 kettle*. With the kind
+    first, the model would see two things and divide the links between them. Sentences come last.
+    """
+    cells = {header: one_line(cell) for header, cell in cells.items() if cell.strip()}
+    sentences = [c for c in cells.values() if not is_phrase(c) and c.count(" ") > 1]
+    names = {header: cell for header, cell in cells.items() if cell not in sentences}
+    phrase = _phrase(names, singular) if names else ""
+    opening = _opening_text(phrase) if phrase and sentences else phrase
+    return " ".join([opening, *sentences]).strip()
+
+
+def _phrase(cells: dict[str, str], singular: Callable[[str], str]) -> str:
+    """The cells in their order, but for the likeliest kind. Only its header gets it reworded."""
+    signs = {header: _signs_of_kind(header, cell) for header, cell in cells.items()}
+    header = max(reversed(signs), key=signs.__getitem__)
+    if signs[header] < 0:
+        return " ".join(dict.fromkeys(cells.values()))
+    name = " ".join(dict.fromkeys(cell for other, cell in cells.items() if other != header)).split()
+    kind = _one_of(cells[header], singular) if _is_kind(header) else cells[header].split()
+    is_common = _is_kind(header) or kind[-1].islower()
+    if name and kind[1:] and kind[0].lower() in lexicon.ARTICLES:
+        del kind[0]
+    if name and _one_of(name[-1], singular) == _one_of(kind[-1], singular):
+        kind = []  # The name has it already.
+    words = name + kind
+    needs_article = is_common and words[0].lower() not in lexicon.DETERMINERS
+    return "the " * needs_article + " ".join(words)
+
+
+def _is_kind(header: str) -> bool:
+    return bool(_KIND_COLUMN.search(header))
+
+
+def _signs_of_kind(header: str, cell: str) -> int:
+    """Below 0 for what is surely a name."""
+    last = cell.split()[-1]
+    if not last.replace("-", "").isalpha():
+        return -1
+    if _is_kind(header):
+        return 5
+    by_header = -1 if _NAME_COLUMN.search(header) else "product" not in header.casefold()
+    return by_header + 2 * last.islower() + is_plural(last)
+
+
+def _one_of(kind: str, singular: Callable[[str], str]) -> list[str]:
+    """The words for one thing of a kind: *Home > Desk Lamps* gives *desk lamp*."""
+    kind = kind.rpartition(">")[2].strip() or kind
+    if not _PLAIN_WORDS.fullmatch(kind):
+        return kind.split()
+    words = [w.lower() if w.istitle() or len(w) > 3 else w for w in kind.split()]
+    if is_plural(words[-1]) and words[-1] not in _PAIRED:
+        words[-1] = singular(words[-1])
+    return words
 
 
 def in_context(

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bridging_plugin.answers.names import Kind, Name, Names, noun_end, one_line
-from bridging_plugin.answers.phrases import is_phrase
-from bridging_plugin.core.document import BridgingLink, Document
+from bridging_plugin.answers.compounds import compound, described_end
+from bridging_plugin.answers.names import Kind, Name, Names, noun_end, one_line, plain_words
+from bridging_plugin.answers.phrases import is_phrase, is_plural
+from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.text import lexicon
+from bridging_plugin.text.spelling import plain_word
 
 EXAMPLE_TOKENS = 6
 """On either side of the anaphor, and at either end of a long one, at most."""
 
-# With no other name, as in "Love it!", these count for the context.
-_THE_THING = lexicon.IT | {"this"}
+_POINTING = lexicon.listed("the this these")
+_THE_THING = lexicon.STAND_INS | {"one", "thing"}
 
 
 class Example(NamedTuple):
@@ -44,14 +46,16 @@ class Pairs:
         """An antecedent has one spelling in all its rows, and an anaphor has its row's."""
 
     def add(self, document: Document, links: list[BridgingLink]) -> None:
-        names, context, seen = Names(document), document.context, set()
+        names, seen = Names(document), set()
+        context = document.context.text if document.context else ""
+        subject = Name.given(one_line(context)) if context.strip() and is_phrase(context) else None
         counted = set()  # "The cable" and "the cable they include" may both be linked.
         for link in sorted(links, key=lambda link: -(link.score or 0)):
             antecedent = names.of_antecedent(link)
-            if antecedent.text.lower() in _THE_THING and context and is_phrase(context.text):
-                antecedent = Name.given(one_line(context.text))
-            whole, whole_shown = self._key(antecedent)
-            part, part_shown = self._key(names.of_mention(link.anaphor))
+            if subject and _stands_for(antecedent, subject):
+                antecedent = subject
+            whole, whole_shown = self._key(document, names, antecedent)
+            part, part_shown = self._key(document, names, names.of_mention(link.anaphor))
             place = noun_end(document, link.anaphor), whole
             if place in counted:
                 continue
@@ -79,33 +83,52 @@ class Pairs:
             )
             yield antecedent, anaphor, pairs[key]
 
-    def _key(self, name: Name) -> tuple[str, str]:
+    def _key(self, document: Document, names: Names, name: Name) -> tuple[str, str]:
         """A key and its spelling. Only a proper name and the context stay whole."""
-        if name.kind is Kind.PROPER or name.mention is None:
-            shown, key = name.text, name.text.casefold()
-        elif name.kind is Kind.PRONOUN:
-            shown = key = "I" if name.noun == "I" else name.noun.lower()
-        else:
-            shown = _noun(name)
-            key = self._singular(shown) if name.plural else shown
-        return key, shown
+        first, _, rest = name.text.partition(" ")
+        has_determiner = bool(rest) and first.lower() in lexicon.DETERMINERS
+        is_acronym = has_determiner and name.noun[:2].isupper() and name.noun.isalpha()
+        is_proper = name.kind is Kind.PROPER and not is_acronym and not names.may_be_common(name)
+        if name.mention is None or is_proper:
+            return (rest if has_determiner else name.text).casefold(), name.text
+        if name.kind is Kind.PRONOUN:
+            return name.noun.lower(), "I" if name.noun == "I" else name.noun.lower()
+        words = _noun(document, name.mention) if name.kind <= Kind.COMMON else [name.noun.lower()]
+        *modifiers, noun = map(str.casefold, words)
+        key = [*modifiers, self._singular(noun) if is_plural(noun) else noun]
+        return " ".join(key).replace("-", " "), " ".join(words)
 
 
-def _noun(name: Name) -> str:
-    """With the word before it in a compound such as *battery life* or *charging port*."""
-    noun, words = name.noun.lower(), name.text.lower().split()
-    if noun in words[1:]:
-        before = words[words.index(noun, 1) - 1]
-        is_plain = before.isalpha() and before not in lexicon.DETERMINERS | lexicon.ADJECTIVES
-        if is_plain and (noun in lexicon.BLAND_NOUNS or before.endswith("ing")):
-            return f"{before} {noun}"
-    return noun
+def _stands_for(name: Name, subject: Name) -> bool:
+    """Whether a text about *the Brewline kettle* means that: *it*, *this kettle*, *the unit*."""
+    words, known = name.text.casefold().split(), subject.text.casefold().split()
+    if name.kind is Kind.PRONOUN:
+        return words[0] in lexicon.IT | {"this", "these"} or (
+            words[0] in lexicon.THEY and subject.plural
+        )
+    own = [word for word in words if word not in _POINTING]
+    if len(own) == 1 < len(words) and own[0] in _THE_THING:
+        return True
+    is_named = name.kind is Kind.PROPER or own[-1:] == known[-1:]
+    return is_named and set(known).issuperset(own)
+
+
+def _noun(document: Document, mention: Mention) -> list[str]:
+    """The words of its noun, which may be a compound, without a capital that opens a sentence."""
+    end = mention.start + described_end(plain_words(document, mention))
+    text = document.text_of(mention.start, end)
+    *before, noun = plain_word(text).split() or [text]
+    words = [*before, noun.lstrip("\"'“‘([") or noun]
+    if words[0].istitle():
+        words[0] = words[0].lower()
+    return [word.lower() if text.isupper() else word for word in compound(words)]
 
 
 def _example(document: Document, link: BridgingLink) -> Example:
     anaphor = link.anaphor
     first, last = document.sentence_span(anaphor.start, anaphor.end)
     start, end = max(first, anaphor.start - EXAMPLE_TOKENS), min(last, anaphor.end + EXAMPLE_TOKENS)
+    end += end < last and not document.gap(end)  # Not "wo" for "won't".
     pieces = ["… " * (start > first)]
     left_out = range(anaphor.start + EXAMPLE_TOKENS, anaphor.end - EXAMPLE_TOKENS)
     is_long = len(left_out) > EXAMPLE_TOKENS

@@ -11,6 +11,7 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import Any, TextIO
 
+from bridging_plugin.answers.context import joined
 from bridging_plugin.cli.files import (
     Inputs,
     add_explicit_arguments,
@@ -32,11 +33,12 @@ from bridging_plugin.core.document import Context, Document
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import BridgingError, warn
 from bridging_plugin.formats import write_documents
-from bridging_plugin.formats.csv import cell
+from bridging_plugin.formats.csv import Column, other_cells
 from bridging_plugin.formats.source import errors_at
 from bridging_plugin.formats.stored import is_spoilt_by_predicting
 from bridging_plugin.integrations.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.review.reviewer import Reviewer
+from bridging_plugin.systems.rules.lexicon import singular
 from bridging_plugin.text.tokenizer import tokenize
 
 PAUSE = 0.02
@@ -56,12 +58,17 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     )
     context = parser.add_mutually_exclusive_group()
     context.add_argument(
-        "--context", metavar="TEXT", help='what every text is about, such as "a kettle"'
+        "--context",
+        metavar="TEXT",
+        help="what every text is about, such as 'a kettle', or '' for no context (default: a JSON "
+        "record's own 'context')",
     )
     context.add_argument(
         "--context-column",
+        action="append",
         metavar="NAME",
-        help="the table's column, or the JSON key, that says what each text is about",
+        help="the table's column, or the JSON key, that says what each text is about; can be "
+        "repeated, as for a product's name and its kind",
     )
     add_ray_argument(parser, "spread the work over workers, and make -o a folder of shards")
     add_number(parser, "--jobs", 1, None, "Ray workers (default: as many as fit)")
@@ -101,19 +108,47 @@ def run_predict(arguments: argparse.Namespace) -> int:
 def _usable(
     documents: Iterable[Document], inputs: Inputs, arguments: argparse.Namespace
 ) -> Iterator[Document]:
+    columns = [Column(name) for name in arguments.context_column or ()]
     for document in documents:
-        # PyTorch takes seconds to import, which a bad first record should not wait for.
-        from bridging_plugin.resolver import check
-
         with errors_at(document.place, inputs.skip):
-            column = arguments.context_column
-            context = arguments.context if column is None else cell(document, column)
+            given = _in_columns(document, columns) if columns else arguments.context
+            # PyTorch takes seconds to import, which a bad first record should not wait for.
+            from bridging_plugin.resolver import MAX_CONTEXT_CHARACTERS, check
+
+            context = _own_context(document, MAX_CONTEXT_CHARACTERS) if given is None else given
             if context is not None:
                 document = replace(document, context=Context(context) if context.strip() else None)
-            elif document.context is None and isinstance(document.extra.get("context"), str):
-                warn("the key 'context' only passes through; --context-column context uses it")
             check(document, arguments.gold_mentions)
             yield document
+    for column in columns:
+        column.finish()
+
+
+def _in_columns(document: Document, columns: list[Column]) -> str:
+    """A table has a column in every row or in none, but a later JSON record may have the key."""
+    cells = {}
+    for column in columns:
+        cell = column.of(document)
+        if cell is None and other_cells(document):
+            raise column.absence(document)
+        if cell is None:
+            warn(f"a record has no key {column.name!r} (first in {document.place})")
+        cells[column.name] = cell or ""
+    return joined(cells, singular) if len(cells) > 1 else "".join(cells.values())
+
+
+def _own_context(document: Document, longest: int) -> str | None:
+    """As the service reads it. Whatever cannot be a context is the user's own data."""
+    context = document.extra.get("context")
+    if any(name.casefold() == "context" for name in other_cells(document)) and not document.context:
+        warn("the column 'context' only passes through; --context-column context uses it")
+    if not isinstance(context, str) or not context.strip():
+        return None
+    if len(context) > longest:
+        cause = f"a 'context' of over {longest:,} characters only passes through"
+        warn(f"{cause} (first in {document.place})")
+        return None
+    return context
 
 
 def _annotate(

@@ -1,14 +1,16 @@
 """Tables. As input, each row's text is a document; as output, there is a row per link."""
 
 import csv
+import hashlib
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse, islice, tee
 from typing import Any, NamedTuple, TextIO
 
-from bridging_plugin.answers.names import antecedent_names
-from bridging_plugin.core.document import BridgingLink, Document, Span
+from bridging_plugin.answers.names import Kind, Names, antecedent_names, entity_type
+from bridging_plugin.core.document import BridgingLink, Document, Extent, Mention, Span
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.dropped import Losses
 from bridging_plugin.formats.schema import spare_key
@@ -41,6 +43,14 @@ COLUMNS = (
     "antecedent_end",
     "rule",
     "antecedent_name",
+    "antecedent_entity",
+    "antecedent_entity_type",
+    "anaphor_name",
+    "anaphor_entity",
+    "anaphor_entity_type",
+    "chosen_by",
+    "confirmed_by",
+    "doubted_by",
 )
 OTHER_COLUMNS = "csv"
 """The key of `Document.extra` that holds the other cells of the row that it was read from."""
@@ -80,23 +90,56 @@ def read(source: Source, name: str) -> Iterator[Document]:
             report(record.error(error.cause + lines * (row.last_line > row.line)), source.on_error)
 
 
-def cell(document: Document, name: str) -> str:
-    """The document's cell in another column of its table, or else its JSON key of that name."""
-    row = document.extra.get(OTHER_COLUMNS)
-    cells = dict(document.extra)
-    if isinstance(row, dict):
-        del cells[OTHER_COLUMNS]
-        cells |= row
-    alike = (key for key in cells if key.casefold() == name.strip().casefold())
-    key = name if name in cells else next(alike, None)
-    if key is None:
-        others = ", ".join(map(reprlib.repr, islice(cells, 12))) or "none"
-        cause = f"there is no column or key {name!r}; besides the id and text, there is {others}"
-        raise InputError(cause, document.place)
-    if not isinstance(cells[key], str | None):
-        cause = f"{key!r} should be a string or null, but is {reprlib.repr(cells[key])}"
-        raise InputError(cause, document.place)
-    return cells[key] or ""
+def other_cells(document: Document) -> dict[str, Any]:
+    """The rest of the row that a document was read from, if any."""
+    cells = document.extra.get(OTHER_COLUMNS)
+    return cells if isinstance(cells, dict) else {}
+
+
+class Column:
+    """A column of the input's table, or a JSON key, which some records may lack."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._absence: InputError | None = None
+        self._records = self._found = self._filled = 0
+
+    def of(self, document: Document) -> str | None:
+        """Its cell as trimmed text, or `None` if the record has no such column or key."""
+        cells = _cells_and_keys(document)
+        found = _columns_called(self.name, [name.strip() for name in cells])
+        self._records += 1
+        if not found:
+            self._absence = self._absence or self.absence(document)
+            return None
+        self._found += 1
+        value = list(cells.values())[found[0]]
+        if isinstance(value, list | dict):
+            cause = f"{self.name!r} should be a string or a number, but is {reprlib.repr(value)}"
+            raise InputError(cause, document.place)
+        if isinstance(value, float) and value.is_integer():  # pandas writes 7.0 beside a null.
+            value = int(value)
+        cell = "" if value is None else str(value).strip()
+        self._filled += bool(cell)
+        return cell
+
+    def absence(self, document: Document) -> InputError:
+        names = ", ".join(map(reprlib.repr, islice(_cells_and_keys(document), 12)))
+        cause = f"there is no column or key {self.name!r}; besides the text, there is {names}"
+        return InputError(cause, document.place)
+
+    def finish(self) -> None:
+        """After the last record: refuse a column that none has, and count those without a value."""
+        if self._absence and not self._found:
+            raise self._absence
+        if empty := self._records - self._filled:
+            warn(f"{self.name!r} is empty or missing in {empty:,} of {self._records:,} documents")
+
+
+def _cells_and_keys(document: Document) -> dict[str, Any]:
+    row = other_cells(document)
+    keys = {key: own for key, own in document.extra.items() if own is not row}
+    return {"id": document.id} | keys | row
 
 
 class Row(NamedTuple):
@@ -154,6 +197,9 @@ def _find_header(source: Source, rows: Iterator[Row], column: str) -> Row | None
     titles: list[Row] = []
     for row in islice(rows, MOST_TITLE_ROWS + 1):
         if column.strip().casefold() not in _filled(row):
+            if source.column is None and tuple(_filled(row)[:3]) == COLUMNS[:3]:
+                cause = "a table of links cannot be read back: store documents with -o links.jsonl"
+                raise InputError(cause, source.name)
             titles.append(row)
             continue
         if titles:
@@ -210,19 +256,61 @@ def _document(
 
 
 def link_records(document: Document) -> list[dict[str, Any]]:
-    others = _other_columns(document)
-    named = zip(document.bridging or (), antecedent_names(document), strict=True)
+    if not document.bridging:
+        return []
+    entities, others = _Entities(document), _other_columns(document)
+    named = zip(document.bridging, antecedent_names(document), strict=True)
     return [
-        _record(document, link) | {"antecedent_name": name} | others
+        _record(document, link) | entities.ends(link, name) | others
         for link, name in sorted(named, key=lambda pair: pair[0].anaphor.extent)
     ]
 
 
+class _Entities:
+    """A document's entities as the nodes of a graph that has other documents' too."""
+
+    def __init__(self, document: Document) -> None:
+        self._names = Names(document)
+        self._members = {own.anaphor: own.antecedents for own in document.split_antecedents or ()}
+        # Ids recur: in Python, every plain text has the same one.
+        context = document.context and document.context.text
+        content = ascii((document.text, context, other_cells(document)))
+        self._prefix = f"{document.id}:{hashlib.sha256(content.encode()).hexdigest()[:12]}:"
+        self._types: dict[str, str] = {}
+        for cluster in self._names.clusters:
+            for type, _ in Counter(filter(None, map(entity_type, cluster))).most_common(1):
+                self._types[self._id(cluster[0].entity, cluster[0].extent)] = type
+
+    def ends(self, link: BridgingLink, antecedent_name: str) -> dict[str, str | None]:
+        entity = link.antecedent.entity if link.antecedent else link.context_entity
+        antecedent = self._id(entity, link.antecedent_extent)
+        anaphor = self._id(link.anaphor.entity, link.anaphor.extent)
+        return {
+            "antecedent_name": self._plural_name(link.antecedent) or antecedent_name,
+            "antecedent_entity": antecedent,
+            "antecedent_entity_type": self._types.get(antecedent),
+            "anaphor_name": self._names.of_entity(link.anaphor).text,
+            "anaphor_entity": anaphor,
+            "anaphor_entity_type": self._types.get(anaphor),
+        }
+
+    def _id(self, entity: int | str | None, extent: Extent) -> str:
+        tokens = "".join(f"@{start}-{end}" for start, end in extent)
+        return f"{self._prefix}{tokens if entity is None else entity}"
+
+    def _plural_name(self, mention: Mention | None) -> str | None:
+        """*Ana and Omar*, for a *they* with split antecedents and no name of its own."""
+        if not self._members or not mention or self._names.of_entity(mention).kind < Kind.VAGUE:
+            return None
+        members = next(filter(None, map(self._members.get, self._names.cluster(mention))), [])
+        return " and ".join(self._names.of_entity(own).text for own in sorted(members))
+
+
 def _record(document: Document, link: BridgingLink) -> dict[str, Any]:
     record: dict[str, Any] = dict.fromkeys(COLUMNS)
-    record.update(
-        document_id=document.id, type=";".join(link.types) or None, score=link.score, rule=link.rule
-    )
+    record.update(document_id=document.id, type=";".join(link.types) or None)
+    for field in ("score", "rule", "chosen_by", "confirmed_by", "doubted_by"):
+        record[field] = getattr(link, field)
     ends = [("anaphor", "sentence", link.anaphor.extent)]
     if link.context_entity is None:
         ends.append(("antecedent", "antecedent_sentence", link.antecedent_extent))
@@ -250,9 +338,7 @@ def _sentence(document: Document, span: Span) -> str:
 
 
 def _other_columns(document: Document) -> dict[str, Any]:
-    cells = document.extra.get(OTHER_COLUMNS)
-    if not isinstance(cells, dict):
-        return {}
+    cells = other_cells(document)
     taken = {*COLUMNS, *cells}
     return {spare_key(name, taken) if name in COLUMNS else name: cells[name] for name in cells}
 
@@ -271,7 +357,8 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
                 f"document {document.id!r} gives no rows, because its bridging is not annotated "
                 "(`bridging predict` finds links)"
             )
-        losses.check_choices(document)
+        if any(link.alternatives for link in document.bridging or ()):
+            losses.note(document, "alternatives")
         for record in link_records(document):
             if record.keys() - header:
                 losses.note(document, "input columns that the first document lacks")

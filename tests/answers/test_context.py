@@ -9,11 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from bridging_plugin import BridgingError, BridgingLink, Document, Mention, Resolver
+from bridging_plugin.answers.context import joined
 from bridging_plugin.core.document import Alternative
 from bridging_plugin.formats import WRITABLE, read_documents, write_documents
 from bridging_plugin.scoring import ScoreSettings, analyze_errors
 from bridging_plugin.scoring.counts import judge_anaphors
 from bridging_plugin.scoring.matching import Matching
+from bridging_plugin.systems.rules.lexicon import singular
 
 REVIEW = "The lid broke. I hate it. The handle is hot."
 
@@ -88,6 +90,33 @@ def test_each_text_may_have_its_own(resolver):
 def test_bad_contexts_are_refused(resolver, context, message):
     with pytest.raises(BridgingError, match=message):
         list(resolver.pipe([REVIEW] * 2, context=context))
+
+
+@pytest.mark.parametrize(
+    ("cells", "context"),
+    [
+        ({"Product": "Brew K7", "Category": "Home > Desk Lamps"}, "the Brew K7 desk lamp"),
+        ({"Product": "Zephyr Buds", "Type": "HEADPHONES"}, "the Zephyr Buds headphones"),
+        ({"Product": "Brew Kettle", "Kind": "Kettles"}, "the Brew Kettle"),
+        ({"Product": "Acme Inc.", "Kind": "LED TVs"}, "the Acme Inc. LED TV"),
+        ({"a": "Brew", "b": "a kettle"}, "the Brew kettle"),
+        ({"a": "Brew K7", "b": "Kettle"}, "Brew K7 Kettle"),
+        ({"Product": "Kettle", "Name": "Brew"}, "Brew Kettle"),
+        ({"Product": "kettle", "Type": "K7"}, "the K7 kettle"),
+        ({"Product": "Zephyr Buds", "Kind": " "}, "Zephyr Buds"),
+        ({"Product": "", "Kind": "Batteries"}, "the battery"),
+        ({"Product": "", "Kind": ""}, ""),
+        ({"Kind": "pan", "About": "It is\nof steel."}, "Here is the pan. It is of steel."),
+    ],
+)
+def test_columns_make_one_context_in_either_order(cells, context):
+    assert joined(cells, singular) == joined(dict(reversed(cells.items())), singular) == context
+
+
+def test_names_keep_their_order():
+    cells = {"Kind": "Pans", "Brand": "Acme", "Model": "K7"}
+    assert joined(cells, singular) == "the Acme K7 pan"
+    assert joined(cells | {"Kind": ""}, singular) == "Acme K7"
 
 
 def test_given_mentions_layers_and_markup_stay(resolver, tmp_path):

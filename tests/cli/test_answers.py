@@ -50,6 +50,58 @@ def test_a_column_or_key_gives_each_text_its_context(predict, tmp_path, name, co
     assert status == 1 and f"{name}:" in errors and "no column or key 'maker'" in errors
 
 
+def contexts(records):
+    return [record.get("given_context", {}).get("text") for record in records]
+
+
+def lines(folder, *records):
+    text = "".join(json.dumps({"text": "The lid broke."} | record) + "\n" for record in records)
+    (folder / "in.jsonl").write_text(text)
+    return folder / "in.jsonl"
+
+
+def test_columns_are_joined_and_records_without_them_counted(predict, tmp_path):
+    records = [{}, {"name": "K7", "kind": "Pots"}, {"name": 4100, "kind": None}, {"kind": "pan"}]
+    options = ["--context-column", "kind", "--context-column", "name"]
+    status, found, errors = predict(lines(tmp_path, *records), *options)
+    assert (status, contexts(found)) == (0, [None, "the K7 pot", "4100", "the pan"])
+    assert "'kind' is empty or missing in 2 of 4 documents" in errors
+
+
+def test_a_misspelt_column_stops_at_the_first_row(predict, tmp_path):
+    (tmp_path / "in.csv").write_text("text;Product\nRain.;K7\n")
+    options = ["--context-column", "Product", "--context-column", "Kind"]
+    status, found, errors = predict(tmp_path / "in.csv", *options)
+    assert (status, found) == (1, []) and "in.csv:2: there is no column or key 'Kind'" in errors
+
+
+def test_a_records_own_context_is_used_and_other_data_under_that_key_passes(predict, tmp_path):
+    values = ["a pot", {"page": 7}, 7, " ", "Long. " * 1000]
+    status, found, errors = predict(lines(tmp_path, *({"context": value} for value in values)))
+    assert (status, contexts(found)) == (0, ["a pot", None, None, None, None])
+    assert [record["context"] for record in found] == values
+    assert "only passes through (first in" in errors and "in.jsonl:5" in errors
+
+
+@pytest.mark.parametrize(
+    ("options", "context"),
+    [
+        (["--context", ""], None),
+        (["--context", "a pan"], "a pan"),
+        (["--context-column", "k"], None),
+    ],
+)
+def test_an_option_comes_before_a_records_own_context(predict, tmp_path, options, context):
+    _, found, _ = predict(lines(tmp_path, {"context": "a pot", "k": ""}), *options)
+    assert (contexts(found), found[0]["context"]) == ([context], "a pot")
+
+
+def test_a_tables_column_called_context_is_pointed_out(predict, tmp_path):
+    (tmp_path / "in.csv").write_text("text,Context\nRain.,a pot\n")
+    _, found, errors = predict(tmp_path / "in.csv")
+    assert contexts(found) == [None] and "--context-column context uses it" in errors
+
+
 def test_alternatives_are_kept_if_asked_for(predict):
     _, records, _ = predict(V1 / "documents.jsonl", "--threshold", 0, "--alternatives", 2)
     assert max(len(link["alternatives"]) for r in records for link in r["bridging"]) == 2

@@ -1,12 +1,19 @@
 import csv
 import io
+import warnings
+from dataclasses import replace
 
+import networkx
 import pandas
 import pytest
 
 from bridging_plugin import BridgingLink, Document, Mention
+from bridging_plugin.core.document import Context, SplitAntecedent
 from bridging_plugin.errors import BridgingWarning
 from bridging_plugin.formats import read_documents, write_documents
+from tests.answers.texts import annotated
+
+PART = "entity-meronomy"
 
 
 def table(*documents):
@@ -24,6 +31,8 @@ def linked(words, id="d", **cells):
 
 def test_a_record_per_link(fixtures):
     mast, loss = next(read_documents(fixtures / "jsonl/version_1.jsonl")).link_records()
+    document = mast["anaphor_entity"].removesuffix(":2")
+    assert document.startswith("boat:")
     assert mast == {
         "document_id": "boat",
         "anaphor": "The mast, sadly, of oak",
@@ -44,15 +53,102 @@ def test_a_record_per_link(fixtures):
         "antecedent_end": 6,
         "rule": "part",
         "antecedent_name": "a boat",
+        "antecedent_entity": f"{document}:boat",
+        "antecedent_entity_type": None,
+        "anaphor_name": "The mast",
+        "anaphor_entity": f"{document}:2",
+        "anaphor_entity_type": None,
+        "chosen_by": None,
+        "confirmed_by": None,
+        "doubted_by": None,
     }
     assert (loss["antecedent"], loss["antecedent_start_char"]) == ("sank", 32)
     assert (loss["type"], loss["score"]) == (None, None)
+    assert loss["antecedent_entity"] == f"{document}:@8-9"
+
+
+def graph(*documents):
+    links = pandas.read_csv(table(*documents))
+    ends = "anaphor_entity", "antecedent_entity"
+    return networkx.from_pandas_edgelist(links, *ends, True, networkx.DiGraph)
+
+
+def test_the_mentions_of_an_entity_are_one_node_with_one_type():
+    document = annotated(
+        "{A car|0 object} came. {It|0 abstract} stalled. {The door|1 object} stuck. "
+        "{The car|0 object} left. {The driver|2 person} waved. {The hinge|3} broke.",
+        *((1, 0, PART, 0.9), (2, 0, PART, 0.9), (3, 1, PART, 0.9)),
+    )
+    document.bridging[0].antecedent = document.mentions[1]
+    assert sorted(degree for _, degree in graph(document).degree) == [1, 1, 2, 2]
+    columns = ["anaphor_name", "anaphor_entity_type", "antecedent_name", "antecedent_entity_type"]
+    assert [[row[name] for name in columns] for row in document.link_records()] == [
+        ["The door", "object", "A car", "object"],
+        ["The driver", "person", "A car", "object"],
+        ["The hinge", None, "The door", "object"],
+    ]
+
+
+def test_documents_with_one_id_share_no_node():
+    pot = annotated("See {a pot|0}. {The lid|1} broke.", (1, 0, PART, 0.9))
+    documents = [
+        pot,
+        annotated("See {a pan|0}. {The lid|1} broke.", (1, 0, PART, 0.9)),
+        replace(pot, context=Context("a kitchen")),
+        *(replace(pot, extra={"csv": {"shop": shop}}) for shop in "ab"),
+    ]
+    assert {document.id for document in documents} == {"text"}
+    rows = [row for document in documents for row in document.link_records()]
+    assert len({row[f"{end}_entity"] for row in rows for end in ("anaphor", "antecedent")}) == 10
+    assert Document.from_json(pot.to_json()).link_records() == pot.link_records()
+
+
+def test_mentions_without_entities_are_nodes_of_their_own():
+    assert len(graph(linked(["a", "b"]))) == 2
+
+
+def test_a_link_into_the_context_leads_to_the_node_of_its_mentions():
+    document = annotated("{The lid|1} broke. Bin {it|0 object}! {The cord|2} too.", (2, 0, PART, 1))
+    lid = BridgingLink(document.mentions[0], None, context_entity=0, antecedent_name="a pot")
+    links, context = [lid, *document.bridging], Context("a pot", {0: "a pot"})
+    first, second = replace(document, bridging=links, context=context).link_records()
+    assert first["antecedent_entity"] == second["antecedent_entity"] != first["anaphor_entity"]
+    for row in first, second:
+        assert (row["antecedent_name"], row["antecedent_entity_type"]) == ("a pot", "object")
+
+
+def test_several_antecedents_are_a_row_each_and_a_plural_is_named_by_its_members():
+    document = annotated(
+        "{Ana|0} met {Omar|1}. {They|2} sailed. {The trip|3} ended. {The wedding|4} came.",
+        *((3, 2, PART, 1), (4, 0, PART, 1), (4, 1, PART, 1)),
+    )
+    ana, omar, they, *_ = document.mentions
+    document.split_antecedents = [SplitAntecedent(they, [omar, ana])]
+    rows = document.link_records()
+    assert [row["antecedent_name"] for row in rows] == ["Ana and Omar", "Ana", "Omar"]
+    assert sorted(degree for _, degree in graph(document).out_degree) == [0, 0, 0, 1, 2]
+
+
+@pytest.mark.parametrize("column", ["chosen_by", "confirmed_by", "doubted_by"])
+def test_a_row_says_who_reviewed_it_beside_the_users_column_of_that_name(column):
+    document = linked(["a", "b"], **{column: "Ana", "anaphor_entity": "7"})
+    setattr(document.bridging[0], column, "judge")
+    with warnings.catch_warnings(action="error"):
+        (row,) = csv.DictReader(table(document))
+    assert (row[column], row[f"input_{column}"], row["input_anaphor_entity"]) == (
+        "judge",
+        "Ana",
+        "7",
+    )
 
 
 def test_the_file_and_the_records_are_one_data_frame(fixtures):
     documents = [*read_documents(fixtures / "jsonl/version_1.jsonl"), linked(['"a,\r', "b\n"])]
     records = [record for document in documents for record in document.link_records()]
-    pandas.testing.assert_frame_equal(pandas.read_csv(table(*documents)), pandas.DataFrame(records))
+    pandas.testing.assert_frame_equal(
+        pandas.read_csv(table(*documents)).dropna(axis=1, how="all"),
+        pandas.DataFrame(records).dropna(axis=1, how="all"),
+    )
     assert [record["type"] for record in records] == ["entity-meronomy", None, "a;b"]
 
 

@@ -68,7 +68,8 @@ def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path,
             return replies
 
     monkeypatch.setattr(prediction, "Worker", Mortal)
-    assert predict(texts, "-o", out, "--ray", "--jobs", 2) == (0, "", "")
+    inputs = texts, "--context-column", "genre", "--context-column", "id"
+    assert predict(*inputs, "-o", out, "--ray", "--jobs", 2) == (0, "", "")
 
     numbers, processes = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
     assert sorted(numbers) == [0, 1, 2, 2, 3, 4]
@@ -78,7 +79,8 @@ def test_a_killed_worker_loses_and_repeats_no_document(predict, texts, tmp_path,
     for link in (link for record in found for link in record["bridging"]):
         link["score"] = pytest.approx(link["score"], abs=1e-4)  # The workers' batches are larger.
     assert len(found) == 14
-    assert list(map(json.loads, predict(texts)[1].splitlines())) == found
+    assert all({"invented", r["id"]} <= set(r["given_context"]["text"].split()) for r in found)
+    assert list(map(json.loads, predict(*inputs)[1].splitlines())) == found
 
 
 def test_a_shard_whose_review_failed_keeps_its_links_and_is_made_again(
