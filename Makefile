@@ -34,7 +34,7 @@ $(INSTALLED): setup.cfg setup.py constraints.txt
 	@$(PYTHON) -m venv .venv
 	@: > $(LOG)
 	@echo "Installing the package and its dependencies, which takes a few minutes (log: $(LOG))"
-	@$(BIN)/pip install --constraint constraints.txt --editable '.[train,ray,serve,dev]' $(LOGGED)
+	@$(BIN)/pip install --constraint constraints.txt --editable '.[train,documents,ray,serve,dev]' $(LOGGED)
 	@echo "Installing AllenNLP"
 	@$(BIN)/pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1 $(LOGGED)
 	@touch $@

@@ -16,7 +16,7 @@ from bridging_plugin.formats import stored
 from bridging_plugin.formats.dropped import AnnotationLossWarning
 from bridging_plugin.formats.folders import companions, would_be_read
 from bridging_plugin.formats.reading import DocumentReader
-from bridging_plugin.formats.registry import CORPORA, WRITABLE, describe, format_of_name
+from bridging_plugin.formats.registry import CONVERTED, CORPORA, WRITABLE, describe, format_of_name
 
 Spoils = Callable[[Document], bool]
 """Whether a command takes any annotation from a document."""
@@ -64,7 +64,8 @@ class Destination:
 
     def protect(self, sources: Iterable[str | Path | None], makes_files: bool = False) -> None:
         """The output holds none of these, so it may not be one, or be read with one."""
-        is_readable = makes_files or format_of_name(Path(self._output or ""))
+        # The viewer's pages are known by their start, and never read.
+        is_readable = makes_files or format_of_name(Path(self._output or "")) not in (None, "html")
         for source in filter(None, sources):
             path = None if source == "-" else user_path(source)
             if self.is_file(path):
@@ -120,7 +121,11 @@ class Destination:
         """A file in an input folder may go only if the other inputs make its documents anew."""
         if not would_be_read(file, reading.format):
             return
-        if reading.format_of(file) != format or describe(format).report_header:
+        if (
+            reading.format_of(file) != format
+            or format in CONVERTED
+            or describe(format).report_header
+        ):
             raise self.refusal()
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -9,7 +9,17 @@ from pathlib import Path
 
 from bridging_plugin.errors import InputError, warn
 from bridging_plugin.formats.conll import best_versions
-from bridging_plugin.formats.registry import format_of_header, format_of_name, is_report
+from bridging_plugin.formats.registry import (
+    CONVERTED,
+    NEEDS_EXTRA,
+    can_convert,
+    describe,
+    format_of_header,
+    format_of_name,
+    has_suffix,
+    is_report,
+    is_viewer_page,
+)
 
 # With more in its name, only capitals mark a notice: `GUM-LICENSE`, but not `drivers_license`.
 NOTICE = re.compile(r"(?i:readme|licen[cs]e|copying)|(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?")
@@ -17,7 +27,7 @@ NUMBERED = re.compile(r"(.*)-[0-9]+")
 MOST_NAMED = 5
 MANIFEST = ".manifest.json"
 """In a folder of shards. Its `shards` has an entry for each `part-NNNNNNN` that is to be there."""
-PROSE = ("text", "markdown")
+PROSE = ("text", "markdown", *CONVERTED)
 SINGLE = (*PROSE, "gum", "brat")
 """The formats with one document a file."""
 
@@ -42,26 +52,48 @@ def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]
     chosen = [file for file in files if would_be_read(file, format)]
     if format is not None and not chosen:
         chosen = [file for file in files if not _is_notice(file)]
+    if format is None and not can_convert() and (unread := set(filter(converted_format, chosen))):
+        if len(unread) == len(chosen):
+            raise InputError(NEEDS_EXTRA, str(folder))
+        warn(f"passed over {_listed(unread, folder, 'file', 'files')}: {NEEDS_EXTRA}", str(folder))
+        chosen, entries = ([f for f in own if f not in unread] for own in (chosen, entries))
     if not chosen:
         hint = "; if its files have unusual extensions, name their format with --from"
         raise InputError(f"no documents in this folder{hint if files else ''}", str(folder))
     chosen = best_versions(chosen)
-    if others := sorted(set(entries) - set(chosen)):
-        names = [str(other.relative_to(folder)) for other in others[:MOST_NAMED]]
-        listed = ", ".join(names + ["..."] * (len(others) > MOST_NAMED))
-        what = "file or folder" if len(others) == 1 else "files or folders"
-        warn(f"passed over {len(others):,} {what} ({listed}); name one to read it", str(folder))
+    if others := set(entries) - set(chosen):
+        listed = _listed(others, folder, "file or folder", "files or folders")
+        warn(f"passed over {listed}; name one to read it", str(folder))
     return chosen
+
+
+def _listed(paths: set[Path], folder: Path, one: str, several: str) -> str:
+    names = [str(path.relative_to(folder)) for path in sorted(paths)[:MOST_NAMED]]
+    listed = ", ".join(names + ["..."] * (len(paths) > MOST_NAMED))
+    return f"{len(paths):,} {one if len(paths) == 1 else several} ({listed})"
 
 
 def would_be_read(file: Path, format: str | None) -> bool:
     """Whether a file in a folder is taken for documents of `format`, or of any format."""
-    named, header = format_of_name(file), _first_line(file)
-    if _is_notice(file) or is_report(header):
+    named, start = format_of_name(file), _start(file)
+    header = start.partition("\n")[0]
+    if _is_notice(file) or is_report(header) or is_viewer_page(start):
+        return False
+    if named in CONVERTED and not converted_format(file):
+        named = None
+    if _is_by_product(file, named):
         return False
     if format is not None:
         return format_of_name(file, [format]) is not None
     return named is not None or format_of_header(header) not in (None, "jsonl")
+
+
+def converted_format(file: Path) -> str | None:
+    """The one of `CONVERTED` that its extension names, unless its first line names another."""
+    named = next((name for name in CONVERTED if has_suffix(file, describe(name))), None)
+    if named and file.is_file() and format_of_header(_start(file).lstrip().partition("\n")[0]):
+        return None
+    return named
 
 
 def distinct_names(files: Sequence[Path]) -> dict[Path, str]:
@@ -117,11 +149,19 @@ def _is_notice(file: Path) -> bool:
     return bool(NOTICE.fullmatch(file.stem)) and format_of_name(file) in (None, *PROSE)
 
 
-def _first_line(file: Path) -> str:
+def _is_by_product(file: Path, format: str | None) -> bool:
+    """Word's lock on an open file, or a frame that a browser saved with a page."""
+    page = file.parent.name.removesuffix("_files")
+    if format == "html" and page != file.parent.name:
+        return any((file.parent.parent / (page + end)).is_file() for end in (".html", ".htm"))
+    return format in CONVERTED and file.name.startswith("~$")
+
+
+def _start(file: Path) -> str:
     if not os.access(file, os.R_OK):
         return ""
     with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        return stream.readline(1000).rstrip("\n")
+        return stream.read(1000)
 
 
 def companions(annotation: Path) -> tuple[Path, Path]:

@@ -8,15 +8,21 @@ from pathlib import Path
 from bridging_plugin.core.document import BridgingLink, Document, SplitAntecedent
 from bridging_plugin.core.files import user_path
 from bridging_plugin.errors import InputError, warn
-from bridging_plugin.formats.folders import annotation_beside, distinct_names, files_in
+from bridging_plugin.formats.folders import (
+    annotation_beside,
+    converted_format,
+    distinct_names,
+    files_in,
+)
 from bridging_plugin.formats.registry import (
+    CONVERTED,
     CORPORA,
     READABLE,
     format_of_header,
     format_of_name,
     load,
 )
-from bridging_plugin.formats.source import OnError, Source, open_source, report
+from bridging_plugin.formats.source import OnError, Source, open_source, other_kind, report
 
 Input = tuple[Path | None, str | None]
 
@@ -45,7 +51,8 @@ def read_documents(
             `format`, it implies `csv` for all but JSON.
         delimiter: What separates a table's cells; by default the comma, semicolon, tab or bar that
             gives a header with the column. It implies `csv`.
-        encoding: By default UTF-8, with or without a byte-order mark. Corpora have their own.
+        encoding: By default UTF-8, with or without a byte-order mark. Corpora have their own,
+            and a web page may declare one.
         on_error: Gets each bad record or file, after which reading goes on. Without it, the
             first one raises `InputError`. A missing path always raises.
     """
@@ -93,10 +100,21 @@ class DocumentReader:
             if path is not None and format in CORPORA:
                 yield from self._read(Source((), str(path), path.stem, ""), format, self.on_error)
             elif path is None or not path.is_file() or _can_open(path, self.on_error):
-                with open_source(path, self.encoding, names[path] if path else None) as source:
-                    yield from self._read_file(path, source)
+                converted, stem = self._converted(path), names[path] if path else None
+                with open_source(path, self.encoding, stem, bool(converted)) as source:
+                    if converted:
+                        yield from self._read(source, converted, self.on_error)
+                    else:
+                        yield from self._read_file(path, source)
+
+    def _converted(self, path: Path | None) -> str | None:
+        """Known before the file is opened, since it is not to be decoded."""
+        format = self.format or (converted_format(path) if path else None)
+        return format if format in CONVERTED else None
 
     def format_of(self, file: Path) -> str | None:
+        if converted := self._converted(file):
+            return converted
         with open_source(file, self.encoding) as source:
             return self._format(file, source)
 
@@ -125,8 +143,9 @@ class DocumentReader:
 
     def _read_file(self, path: Path | None, source: Source) -> Iterator[Document]:
         format = self._format(path, source)
-        if format is None:
-            cause = f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
+        cause = None if self.format else other_kind(source.header, format)
+        if cause or format is None:
+            cause = cause or f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
             report(InputError(cause, source.name), self.on_error)
             return
         if format in CORPORA:

@@ -14,6 +14,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -34,6 +35,8 @@ class Format:
     reads: bool = True
     writes: bool = False
     is_corpus: bool = False
+    is_converted: bool = False
+    """Whether its namesake in `formats.converted` reads it, from bytes and with an extra."""
     makes_files: bool = False
     """Whether its output is a folder, or has another file beside it."""
     kept_by: tuple[str, ...] = ()
@@ -69,7 +72,9 @@ BUILT_IN = {
         report_header="document_id,anaphor,antecedent,",
     ),
     "explicit": Format("formats.explicit", reads=False, writes=True),
-    "html": Format("viewer", (".html", ".htm"), reads=False, writes=True),
+    "html": Format("viewer", (".html", ".htm"), writes=True, is_converted=True),
+    "docx": Format(None, (".docx",), is_converted=True),
+    "pdf": Format(None, (".pdf",), is_converted=True),
     "gum": Format("corpora.gum", (".tsv",), "#FORMAT=WebAnno TSV"),
     "ua": Format(
         "formats.ud.ua",
@@ -140,6 +145,15 @@ class _Names(Collection[str]):
 READABLE = _Names("reads")
 WRITABLE = _Names("writes")
 CORPORA = tuple(name for name, format in BUILT_IN.items() if format.is_corpus)
+CONVERTED = tuple(name for name, format in BUILT_IN.items() if format.is_converted)
+NEEDS_EXTRA = (
+    "reading HTML, Word and PDF files needs the extra `documents`: "
+    "pip install 'markitdown[docx,pdf]>=0.1.10,<0.2' webencodings"
+)
+
+
+def can_convert() -> bool:
+    return all(map(find_spec, ("markitdown", "mammoth", "lxml", "pypdfium2", "webencodings")))
 
 
 def check_names() -> None:
@@ -157,6 +171,10 @@ def load(format: str, known: Collection[str]) -> Any:
         verb = "written" if known is WRITABLE else "read"
         raise BridgingError(f"{format!r} is not a format that can be {verb}: {', '.join(known)}")
     code = describe(format).code
+    if known is READABLE and format in CONVERTED:
+        if not can_convert():
+            raise BridgingError(NEEDS_EXTRA)
+        code = f"formats.converted.{format}"
     return import_module(f"bridging_plugin.{code}") if isinstance(code, str) else code
 
 
@@ -177,6 +195,10 @@ def format_of_header(line: str) -> str | None:
 def is_report(header: str) -> bool:
     """Whether a file that begins with this line is a list of links that we wrote."""
     return any(f.report_header and re.match(f.report_header, header) for f in BUILT_IN.values())
+
+
+def is_viewer_page(start: str) -> bool:
+    return bool(re.match(r'\s*<!DOCTYPE html>\s*<html [^>]*class="bv-page"', start))
 
 
 def write_documents(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count, repeat
 from pathlib import Path
+from typing import BinaryIO
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import InputError
@@ -18,6 +19,16 @@ UNDECODED = (
     "this is not UTF-8 text; name its encoding with --encoding "
     "(what Windows calls ANSI is usually cp1252, and its Unicode is utf-16)"
 )
+# How files that are no text begin, with the format that reads them and what to tell the user.
+KINDS = {
+    "%PDF-": ("pdf", "this is a PDF; read it with --from pdf"),
+    "PK\x03\x04": ("docx", "this is a zip archive; if it is a Word file, read it with --from docx"),
+    "{\\rtf": ("", "this is an RTF file; save it as .docx"),
+    b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".decode(errors="surrogateescape"): (
+        "",
+        "this is an encrypted or an old Office file; save it as .docx, without a password",
+    ),
+}
 
 
 @dataclass(slots=True)
@@ -44,7 +55,10 @@ class Source(Iterator[str]):
     """What a format reads: the decoded lines of a file or of standard input, with their endings.
 
     It can be read once. A corpus, which is many files, gets no lines and finds its files at `name`.
+    A format that is converted gets none either, and reads `binary`.
     """
+
+    binary: BinaryIO
 
     # The options of `read_documents`.
     ontonotes: Path | None = None
@@ -88,7 +102,7 @@ class Source(Iterator[str]):
 
 @contextmanager
 def open_source(
-    path: Path | None, encoding: str | None = None, stem: str | None = None
+    path: Path | None, encoding: str | None = None, stem: str | None = None, as_bytes: bool = False
 ) -> Iterator[Source]:
     """Open a file, or standard input for `None`. `stem` replaces the file's in default ids.
 
@@ -100,9 +114,11 @@ def open_source(
     binary = sys.stdin.buffer if path is None else path.open("rb")
     stream = io.TextIOWrapper(binary, encoding or "utf-8-sig", "surrogateescape", newline="")
     name, stem = ("<stdin>", "stdin") if path is None else (str(path), stem or path.stem)
-    encoding = encoding or "UTF-8"
+    encoding = encoding or ("" if as_bytes else "UTF-8")
     try:
-        yield Source(stream, name, SURROGATE.sub("\ufffd", stem), encoding)
+        source = Source(() if as_bytes else stream, name, SURROGATE.sub("\ufffd", stem), encoding)
+        source.binary = binary
+        yield source
     except UnicodeError:  # Encodings such as UTF-16 cannot carry bad bytes along.
         raise InputError(f"this is not {encoding} text; check --encoding", name) from None
     finally:
@@ -139,6 +155,12 @@ def report(error: InputError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)
+
+
+def other_kind(start: str, format: str | None) -> str | None:
+    """What to say if a file with this start is plainly not in the format."""
+    found = (kind for signature, kind in KINDS.items() if start.startswith(signature))
+    return next((cause for own, cause in found if own != format), None)
 
 
 def is_text(text: str) -> bool:

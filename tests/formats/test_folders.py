@@ -15,7 +15,7 @@ def make(folder, *names):
 
 def test_one_warning_counts_what_is_passed_over(tmp_path):
     stories = ["a.txt", "drivers_license.txt", "license-plate-story.txt", "readme_or_not.md"]
-    make(tmp_path, *stories, "b.docx", "chapter2", "license.txt", ".hidden.txt", "../else/x.txt")
+    make(tmp_path, *stories, "b.odt", "chapter2", "license.txt", ".hidden.txt", "../else/x.txt")
     (tmp_path / "linked").symlink_to(tmp_path.parent / "else")
     (tmp_path / "loop.txt").symlink_to("loop.txt")
     with pytest.warns(BridgingWarning) as caught:
@@ -23,7 +23,7 @@ def test_one_warning_counts_what_is_passed_over(tmp_path):
     assert ids == [name.partition(".")[0] for name in stories]
     assert [str(warning.message) for warning in caught] == [
         f"{tmp_path}: passed over 5 files or folders "
-        "(b.docx, chapter2, license.txt, linked, loop.txt); name one to read it"
+        "(b.odt, chapter2, license.txt, linked, loop.txt); name one to read it"
     ]
 
 

@@ -92,8 +92,8 @@ def test_paths_and_formats_that_cannot_be_read(tmp_path):
     (tmp_path / "a.xyz").write_text("Hello")
     with pytest.raises(InputError, match="a.xyz: cannot tell the format; name it with --from"):
         list(read_documents(tmp_path / "a.xyz"))
-    with pytest.raises(BridgingError, match="'pdf' is not a format that can be read"):
-        read_documents(tmp_path / "a.xyz", "pdf")
+    with pytest.raises(BridgingError, match="'odt' is not a format that can be read"):
+        read_documents(tmp_path / "a.xyz", "odt")
     with pytest.raises(InputError, match="not from standard input"):
         read_documents("-", "isnotes")
 
