@@ -85,9 +85,12 @@ def test_the_slider_keeps_an_accepted_link_and_rounds_no_score(show):
     document = story()
     first, second = (link for link in document.bridging if link.score is not None)
     first.score, second.confirmed_by = 0.499, "person"
+    second.score = -0.123  # The slider's steps are still whole hundredths.
     page = show(page_of(document))
+    page.keyboard.press("n")
+    assert card(page)["Score"].startswith("0.499 · ")
     page.get_by_role("slider").fill("0.5")
-    assert labels(page) == ["entity-associative 0.40", "bridging"]
+    assert labels(page) == ["entity-associative -0.12", "bridging"]
 
 
 def test_a_hidden_link_leaves_the_card_and_dims_no_other(show):
