@@ -27,7 +27,7 @@ from bridging_plugin.network.tuning import (
     query_and_key,
     tuned_weights,
 )
-from bridging_plugin.network.windows import Batch, by_length, windows_of
+from bridging_plugin.network.windows import Batch, packed, unpacked, windows_of
 
 # Raise this when the same key comes to give other states.
 _CACHE_VERSION = 3
@@ -51,6 +51,7 @@ class Encoder:
         self.fingerprint = fingerprint(self._tokenizer, model)
         self._frozen_depth = self._depth - (settings.trainable.layers if settings.trainable else 0)
         self.tuned = tuned_weights(settings.trainable, self._stack, self._frozen_depth)
+        self._first_position = _first_position(model.config)
         self._bfloat16 = False
         self._in_step: Callable[[tuple[str, ...], torch.device], Tensor] | None = None
 
@@ -66,7 +67,8 @@ class Encoder:
         """
         if self._in_step is not None:
             return [reduce(self._in_step(tuple(tokens), device)) for tokens in documents]
-        return self._by_window(self._run, documents, device, reduce)
+        arrange = unpacked if self._first_position is None else packed
+        return self._by_window(self._run, documents, device, reduce, arrange)
 
     @contextmanager
     def step(self, cached: bool) -> Iterator[None]:
@@ -87,6 +89,11 @@ class Encoder:
 
     def to(self, device: torch.device) -> None:
         self._model.to(device)
+
+    def read_all_weights(self) -> None:
+        """They are mapped from a file, so a word's vector enters memory only when first read."""
+        for weight in self._model.parameters():
+            weight.detach().sum()
 
     def use_bfloat16(self) -> None:
         """Halve the linear layers for good. Sums, norms and the states stay in single precision."""
@@ -126,14 +133,16 @@ class Encoder:
         documents: Sequence[Sequence[str]],
         device: torch.device,
         reduce: Callable[[Tensor], Tensor] = lambda states: states,
+        arrange: Callable[[list[int]], Iterator[list[list[int]]]] = unpacked,
     ) -> list[Tensor]:
         by_document = [list(windows_of(self._tokenizer, self.settings, d)) for d in documents]
         windows = list(chain.from_iterable(by_document))
         states: dict[int, Tensor] = {}
-        for indices in by_length([len(window.pieces) for window in windows]):
-            own = [windows[index] for index in indices]
+        for rows in arrange([len(window.pieces) for window in windows]):
+            own = [[windows[index] for index in row] for row in rows]
             outputs = run(Batch.of(own, self._tokenizer.pad_token_id, device))
-            parts = outputs.split([len(window.words) for window in own])
+            indices = list(chain.from_iterable(rows))
+            parts = outputs.split([len(windows[index].words) for index in indices])
             states.update(zip(indices, map(reduce, parts), strict=True))
         empty = reduce(torch.zeros(0, len(self._layers), self.size, device=device))
         order = iter(range(len(windows)))
@@ -173,9 +182,10 @@ class Encoder:
         return torch.stack([states[str(layer)] for layer in self._layers], dim=1)
 
     def _hidden_states(self, batch: Batch, bfloat16: bool) -> Sequence[Tensor]:
-        """The embeddings and each layer's output, all (windows, pieces, size)."""
+        """The embeddings and each layer's output, all (rows, pieces, size)."""
+        inputs = batch.inputs(self._first_position)
         with autocast(batch.ids.device, bfloat16):
-            output = self._model(batch.ids, attention_mask=batch.mask, output_hidden_states=True)
+            output = self._model(batch.ids, **inputs, output_hidden_states=True)
         return [states.float() for states in output.hidden_states]
 
     def _check_fit(self) -> None:
@@ -202,6 +212,13 @@ class Encoder:
             raise BridgingError(
                 f"cannot train {settings.trainable.layers} layers of {settings.name}: {cause}"
             )
+
+
+def _first_position(config: Any) -> int | None:
+    """The number of a window's first position, if the model is known to let windows share a row."""
+    if config.model_type not in ("bert", "roberta", "xlm-roberta") or config.is_decoder:
+        return None
+    return 0 if config.model_type == "bert" else config.pad_token_id + 1
 
 
 class OnEncoder(nn.Module):

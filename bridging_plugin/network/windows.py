@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from bridging_plugin.network.settings import EncoderSettings
 from bridging_plugin.text.spelling import plain_word
@@ -20,6 +19,11 @@ _NO_SPACE_AFTER = frozenset("([$“‘-")
 PIECES_PER_BATCH = 1024
 # About what one more call of the encoder costs.
 PADDING_PER_BATCH = 32
+
+_LONGEST_PACKED = 256
+_MOST_ROWS = 16
+# In a row of this many pieces, a base-size encoder's attention costs as much as all else.
+_COSTLY_WIDTH = 4608
 
 
 def word_pieces(tokenizer: Any, tokens: Sequence[str]) -> list[list[int]]:
@@ -59,21 +63,42 @@ class Window(NamedTuple):
 
 class Batch(NamedTuple):
     ids: Tensor
-    mask: Tensor
-    """Both (windows, pieces)."""
+    owners: Tensor
+    """Which of its row's windows a piece belongs to, from 1. Padding has 0."""
+    positions: Tensor
+    """A piece's place in its window. All three are (rows, pieces)."""
     words: Tensor
     """Where each word begins, counted through the flattened `ids`."""
+    shares_rows: bool
 
     @classmethod
-    def of(cls, windows: Sequence[Window], padding: int, device: torch.device) -> "Batch":
-        pieces = [window.pieces for window in windows]
-        ids = pad_sequence(pieces, batch_first=True, padding_value=padding)
-        mask = pad_sequence([torch.ones_like(row) for row in pieces], batch_first=True)
-        words = torch.cat([window.words + row * ids.size(1) for row, window in enumerate(windows)])
-        return cls(ids.to(device), mask.to(device), words.to(device))
+    def of(cls, rows: Sequence[Sequence[Window]], padding: int, device: torch.device) -> "Batch":
+        """The windows of a row lie end to end."""
+        width = max(sum(len(window.pieces) for window in row) for row in rows)
+        ids = torch.full((len(rows), width), padding)
+        owners, positions, words = torch.zeros_like(ids), torch.zeros_like(ids), []
+        for number, row in enumerate(rows):
+            start = 0
+            for owner, (pieces, own_words) in enumerate(row, 1):
+                place = number, slice(start, start + len(pieces))
+                ids[place], owners[place] = pieces, owner
+                positions[place] = torch.arange(len(pieces))
+                words.append(own_words + number * width + start)
+                start += len(pieces)
+        moved = (part.to(device) for part in (ids, owners, positions, torch.cat(words)))
+        return cls._make([*moved, len(words) > len(rows)])
+
+    def inputs(self, first_position: int | None) -> dict[str, Tensor]:
+        """What a transformer needs beside `ids` to read each window as if it were alone."""
+        if not self.shares_rows:
+            return {"attention_mask": self.owners}
+        assert first_position is not None, "only some encoders' windows may share a row"
+        # Shape: (rows, 1, pieces, pieces), to add to every head's logits.
+        mask = (self.owners[:, None, :, None] == self.owners[:, None, None, :]).float().log()
+        return {"attention_mask": mask, "position_ids": self.positions + first_position}
 
     def at_words(self, states: Tensor) -> Tensor:
-        """(windows, pieces, size) -> (words, size)"""
+        """(rows, pieces, size) -> (words, size)"""
         return states.flatten(0, 1).index_select(0, self.words)
 
 
@@ -113,3 +138,41 @@ def by_length(
         group.append(index)
     if group:
         yield group
+
+
+def unpacked(lengths: Sequence[int]) -> Iterator[list[list[int]]]:
+    """Batches of rows of indices, with a row for each."""
+    return ([[index] for index in group] for group in by_length(lengths))
+
+
+def packed(lengths: Sequence[int]) -> Iterator[list[list[int]]]:
+    """As `unpacked`, but short windows share rows.
+
+    A few texts seldom have like lengths, and would need either much padding or a call each.
+    """
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    for rows in unpacked([lengths[i] for i in order if lengths[i] > _LONGEST_PACKED]):
+        yield [[order[place]] for (place,) in rows]
+    group: list[int] = []
+    total = 0
+    for index in (i for i in order if lengths[i] <= _LONGEST_PACKED):
+        if total + lengths[index] > PIECES_PER_BATCH:
+            yield _in_rows(group, lengths)
+            group, total = [], 0
+        group.append(index)
+        total += lengths[index]
+    if group:
+        yield _in_rows(group, lengths)
+
+
+def _in_rows(group: list[int], lengths: Sequence[int]) -> list[list[int]]:
+    """Each window goes to the shortest row. More rows need more padding, but less attention."""
+    choices = []
+    for count in range(1, min(len(group), _MOST_ROWS) + 1):
+        rows, widths = [list[int]() for _ in range(count)], [0] * count
+        for index in group:
+            shortest = widths.index(min(widths))
+            rows[shortest].append(index)
+            widths[shortest] += lengths[index]
+        choices.append((count * max(widths) * (_COSTLY_WIDTH + max(widths)), rows))
+    return min(choices)[1]

@@ -2,7 +2,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 from torch.testing import assert_close
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.encoder import Encoder
@@ -43,6 +43,22 @@ def test_a_word_is_its_first_piece_in_the_window_that_holds_it(tiny_encoder):
     _, states, empty = encoder_of(tiny_encoder).encode(documents, CPU)
     assert_close(states[:, 0], torch.stack(expected))
     assert empty.shape == (0, 1, 32)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "distilbert"])
+def test_texts_that_are_encoded_together_get_the_states_that_each_gets_alone(kind, tmp_path):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, vocab_size=150, initializer_range=0.2, **sizes)
+    AutoModel.from_config(config).save_pretrained(save_encoder(tmp_path))
+    encoder = encoder_of(tmp_path, layers=[1, 2], window=300)
+    texts = [list(("kettle" * 60)[size:][:size]) for size in (9, 1, 30, 0, 4, 17, 60, 2, 41, 41)]
+    texts.append(list("boats" * 55))
+    assert_close(
+        encoder.encode(texts, CPU),
+        [encoder.encode([text], CPU)[0] for text in texts],
+        atol=1e-4,
+        rtol=0,
+    )
 
 
 def test_tokens_without_pieces_or_longer_than_a_window_keep_their_index(tiny_encoder):
