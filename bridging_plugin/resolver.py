@@ -22,7 +22,7 @@ from bridging_plugin.network.annotator import Annotator, build
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.network.encoder import OnEncoder, has_bfloat16
 from bridging_plugin.review.reviewer import Review, Reviewer
-from bridging_plugin.text.language import only_in
+from bridging_plugin.text.language import only_in, other_language
 from bridging_plugin.text.tokenizer import MAX_TOKENS, SURROGATE, tokenize
 
 SHIPPED = {name: Path(__file__).parent / f"pretrained/{name}.tar.gz" for name in ("fast", "best")}
@@ -31,6 +31,9 @@ MAX_CONTEXT_CHARACTERS = 5_000
 
 TOKENS_PER_BATCH = 4000
 DOCUMENTS_PER_BATCH = 256
+
+# It has none of the commonest words, so the language identifier is loaded too.
+_WARM_UP = "Ana bought a small boat. Its mast was already cracked."
 
 _ANY = 'to annotate it all the same, give --language any, or language="any" in Python'
 
@@ -164,6 +167,15 @@ class Resolver:
                     place = result.place or repr(result.id)
                     warn(f"not annotated: {result.not_annotated}; {_ANY} (first in {place})")
                 yield result
+
+    def warm_up(self) -> None:
+        """Load all that later texts would, so that a service's memory is steady from the start."""
+        document = tokenize(_WARM_UP)
+        if language := self._annotator.language:
+            other_language(document, language)
+        self._in_context([document], gold_mentions=False)
+        if isinstance(self._annotator.network, OnEncoder):
+            self._annotator.network.encoder.read_all_weights()
 
     def _in_context(self, batch: list[Document], gold_mentions: bool) -> list[Document]:
         annotate = partial(self._annotate, gold_mentions=gold_mentions)

@@ -17,8 +17,6 @@ from bridging_plugin.integrations.service.app import (
 )
 from bridging_plugin.integrations.service.batching import in_stages
 
-WARM_UP = "Ana bought a boat. The mast was cracked."
-
 
 def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -60,7 +58,7 @@ def run_serve(arguments: argparse.Namespace) -> None:
         from bridging_plugin.resolver import DEFAULT_MODEL, TOKENS_PER_BATCH
 
         resolver = load(arguments, reviewer)
-        next(resolver.unreviewed([WARM_UP]))  # This loads the encoder, or says now why it cannot.
+        resolver.warm_up()
         model = Path(arguments.model or DEFAULT_MODEL).name
         gate = Gate(arguments.max_bytes, arguments.max_queue)
         names = {*arguments.allow_host, host_name(arguments.host)} - {""}

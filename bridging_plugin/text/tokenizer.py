@@ -28,6 +28,7 @@ CHUNK = re.compile(r"\S+")
 
 # spaCy's time grows with the square of a run's length, so a longer run stays one token.
 LONGEST_SPLIT = 300
+_REMEMBERED_WORDS = 100_000
 
 # An accent that is a character of its own. spaCy's rules take it for no letter, so one stands in.
 ACCENT = re.compile("[\u0300-\u036f]")
@@ -148,8 +149,10 @@ def word_spans(text: str) -> Iterator[Span]:
         previous_end = end
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def _token_lengths(chunk: str) -> tuple[int, ...]:
+    if len(_tokenizer().vocab) > _REMEMBERED_WORDS:  # spaCy keeps every word that it has seen.
+        _tokenizer.cache_clear()
     chunk = OPTIONAL_PLURAL.sub("sss", ACCENT.sub("é", chunk))
     pieces = [chunk] if ADDRESS.search(chunk) else GLUE.split(chunk)
     return tuple(len(token) for piece in pieces for token in _tokenizer()(piece))

@@ -1,11 +1,13 @@
 """From a document to its result: through the model with others that wait, then the review."""
 
 import asyncio
+import ctypes
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.formats.schema import spare_key
@@ -21,6 +23,8 @@ Answer = asyncio.Future[Document | Exception]
 # The longest wait for clients to come back: as a share of the last batch's time, and in seconds.
 _PATIENCE = 0.15
 _LONGEST_WAIT = 0.1
+
+_C_LIBRARY: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 NOT_REVIEWED = "not_reviewed"
 """The key under which a record says what its review lacks."""
@@ -58,7 +62,7 @@ class Batcher:
     async def _work(self) -> None:
         while batch := self._take():
             start = time.monotonic()
-            running = self._thread.submit(self._predict, list(batch.values()))
+            running = self._thread.submit(self._run, list(batch.values()))
             for future, outcome in zip(batch, await asyncio.wrap_future(running), strict=True):
                 if not future.cancelled():
                     future.set_result(outcome)
@@ -83,6 +87,11 @@ class Batcher:
             futures.append(future)
         return {future: self._waiting.pop(future) for future in futures}
 
+    def _run(self, documents: list[Document]) -> list[Document | Exception]:
+        outcomes = self._predict(documents)
+        _return_free_memory()
+        return outcomes
+
     def _predict(self, documents: list[Document]) -> list[Document | Exception]:
         """If a batch fails, each document is tried alone, so that only the culprit fails."""
         try:
@@ -91,6 +100,12 @@ class Batcher:
             if len(documents) == 1:
                 return [error]
         return [outcome for document in documents for outcome in self._predict([document])]
+
+
+def _return_free_memory() -> None:
+    """Tensors of ever new sizes leave holes in glibc's heap, which it keeps unless it is asked."""
+    if hasattr(_C_LIBRARY, "malloc_trim"):
+        _C_LIBRARY.malloc_trim(0)
 
 
 def in_stages(resolver: "Resolver", tokens: int, reviews: int, seconds: float) -> Annotate:
