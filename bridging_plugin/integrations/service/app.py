@@ -4,24 +4,24 @@ import asyncio
 import io
 import signal
 import socket
+from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from string import punctuation
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from bridging_plugin.core.document import Context, Document
 from bridging_plugin.errors import BridgingError, InputError
-from bridging_plugin.formats import write_documents
-from bridging_plugin.integrations.service import admission
+from bridging_plugin.formats import markdown, write_documents
+from bridging_plugin.formats.source import Record, is_text
+from bridging_plugin.integrations.service import admission, front_page
 from bridging_plugin.integrations.service.admission import Gate, Origins, Refusal
 from bridging_plugin.integrations.service.batching import NOT_REVIEWED, Annotate
 from bridging_plugin.version import VERSION
-from bridging_plugin.viewer import fragment
 
 if TYPE_CHECKING:
     import uvicorn
@@ -30,12 +30,7 @@ if TYPE_CHECKING:
 _REFUSAL_HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
 MEDIA_TYPES = {"jsonl": "application/json", "html": "text/html", "explicit": "text/plain"}
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("bridging_plugin.integrations.service", "assets"),
-    autoescape=True,
-    undefined=StrictUndefined,
-)
+_MARKDOWN_TYPES = ("text/markdown", "text/x-markdown")
 
 
 def make_app(
@@ -53,15 +48,19 @@ def make_app(
     # Reading or writing a long text takes seconds, for which the event loop must not stop.
     clerk = ThreadPoolExecutor(1, "clerk")
 
-    async def answer(write: Callable[[Document], str], media_type: str, body: bytes) -> Response:
-        document = await asyncio.wrap_future(clerk.submit(_read, body))
-        annotated = await annotate(document)
-        content = await asyncio.wrap_future(clerk.submit(write, annotated))
-        return Response(content, headers=_headers(annotated), media_type=media_type)
+    async def answer(request: Request, write: Callable[[Document], str], kind: str) -> Response:
+        read = _reader(request.query_params, request.headers.get("content-type", ""))
+
+        async def work(body: bytes) -> Response:
+            annotated = await annotate(await asyncio.wrap_future(clerk.submit(read, body)))
+            content = await asyncio.wrap_future(clerk.submit(write, annotated))
+            return Response(content, headers=_headers(annotated), media_type=kind)
+
+        return await gate.admit(request, work)
 
     @app.post("/predict")
     async def predict(request: Request) -> Response:
-        return await gate.admit(request, partial(answer, *_writer(request.query_params)))
+        return await answer(request, *_writer(request.query_params))
 
     @app.get("/health")
     async def health() -> Response:
@@ -70,14 +69,12 @@ def make_app(
         )
 
     @app.get("/")
-    async def front_page() -> Response:
-        return HTMLResponse(
-            _TEMPLATES.get_template("front.html").render(model=model, reviewer=reviewer)
-        )
+    async def front() -> Response:
+        return HTMLResponse(front_page.html(model, reviewer))
 
     @app.post("/")
-    async def front_page_result(request: Request) -> Response:
-        return await gate.admit(request, partial(answer, _result_page, "text/html"))
+    async def front_result(request: Request) -> Response:
+        return await answer(request, front_page.result, "application/json")
 
     async def refuse(_: Request, error: Exception) -> Response:
         status = error.status if isinstance(error, Refusal) else 400
@@ -94,6 +91,37 @@ def make_app(
     return app
 
 
+def _reader(query: Mapping[str, str], content_type: str) -> Callable[[bytes], Document]:
+    if unknown := query.keys() - {"from", "to"}:
+        raise InputError(f"there is no parameter {min(unknown)!r}; there are 'from' and 'to'")
+    format = query.get("from")
+    if format not in (None, "markdown"):
+        raise InputError(f"'from' is {format!r}; use markdown, or leave it out for plain text")
+    if content_type.partition(";")[0].strip().lower() in _MARKDOWN_TYPES:
+        return _read_markdown_file
+    return _read_markdown_record if format else _read
+
+
+def _read_markdown_file(body: bytes) -> Document:
+    if not body.strip():
+        raise InputError("the body is empty; send a file, as with curl's --data-binary @FILE")
+    return _markdown(body.decode("utf-8-sig", "surrogateescape"))
+
+
+def _read_markdown_record(body: bytes) -> Document:
+    if not body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
+        raise InputError("the body is no record; send a file with Content-Type: text/markdown")
+    record = _read(body).unannotated(keep_mentions=False)
+    prose = _markdown(record.text)
+    return replace(record, sentences=prose.sentences, markup=prose.markup)
+
+
+def _markdown(text: str) -> Document:
+    if not is_text(text):
+        raise InputError("the Markdown is not UTF-8 text")
+    return markdown.parse(Record("<markdown>", 1, [text], "text"))
+
+
 def _read(body: bytes) -> Document:
     """A JSON Lines record, in which a string under `context` is what the text is about."""
     if not body.strip():
@@ -107,8 +135,6 @@ def _read(body: bytes) -> Document:
 
 def _writer(query: Mapping[str, str]) -> tuple[Callable[[Document], str], str]:
     """What writes the answer that a request's query asks for, and that answer's media type."""
-    if unknown := query.keys() - {"to"}:
-        raise InputError(f"there is no parameter {min(unknown)!r}; the only one is 'to'")
     format = query.get("to", "jsonl")
     if format not in MEDIA_TYPES:
         raise InputError(f"'to' is {format!r}; use one of {', '.join(MEDIA_TYPES)}")
@@ -131,17 +157,6 @@ def _write(format: str, document: Document) -> str:
     stream = io.StringIO()
     write_documents([document], stream, format)
     return stream.getvalue()
-
-
-def _result_page(document: Document) -> str:
-    template = _TEMPLATES.get_template("result.html")
-    if document.not_annotated:
-        return template.render(not_annotated=document.not_annotated)
-    return template.render(
-        viewer=fragment(document),
-        explicit=document.explicit_text(),
-        not_reviewed=document.extra.get(NOT_REVIEWED),
-    )
 
 
 def require_server() -> None:

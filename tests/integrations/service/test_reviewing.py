@@ -81,5 +81,5 @@ def test_a_failed_review_is_said_and_loses_no_link(start, server, reviewer, stat
     assert links(Document.from_json(response.content)) == links(load()(TEXT)) != []
     note = response.json()["not_reviewed"]
     assert note.endswith(kind) and response.headers["bridging-not-reviewed"] == note
-    assert note in page.text
+    assert page.json()["not_reviewed"] == note
     assert KEY not in str([warning.message for warning in caught])

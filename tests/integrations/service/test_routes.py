@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridging_plugin import Document, __version__
+from bridging_plugin.formats import read_documents
 from bridging_plugin.integrations.service.admission import Origins
 from tests.integrations.service.conftest import Service
 
@@ -35,6 +36,39 @@ def test_a_file_as_an_editor_saves_it_gives_the_same_answer(service):
     form = {"content-type": "application/x-www-form-urlencoded"}  # What `curl -d` says.
     response = service.client.post("/predict", content=saved, headers=form)
     assert response.json() == service.predict(TEXT).json()
+
+
+MARKDOWN = "---\r\ntitle: x\r\n---\r\n# Café\r\n`rm -r` a [boat](b.html) lost *its mast*\r\n"
+AS_FILE = {"content-type": "Text/Markdown; charset=UTF-8"}
+
+
+def test_markdown_as_a_file_or_in_a_record_gives_what_its_file_gives(service, tmp_path):
+    (path := tmp_path / "text.md").write_bytes(MARKDOWN.encode("utf-8-sig"))
+    (expected,) = (service.model.annotate(own).to_json() for own in read_documents(path))
+    assert expected["sentences"] == [["Café"], ["a", "boat", "lost", "its", "mast"]]
+    for query in ("", "?from=markdown"):
+        sent = service.client.post(f"/predict{query}", content=path.read_bytes(), headers=AS_FILE)
+        assert sent.json() == expected
+    keys = {"id": "a", "context": "a yard", "stars": 4}
+    sent = service.client.post("/predict?from=markdown", json={"text": MARKDOWN} | keys)
+    assert sent.json() == expected | keys | {"given_context": {"text": "a yard"}}
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status", "cause"),
+    [
+        (b"# Boats", {}, 400, "Content-Type: text/markdown"),
+        (b"", AS_FILE, 400, "the body is empty"),
+        ("# Café".encode("cp1252"), AS_FILE, 400, "not UTF-8"),
+        ("# Boats".encode("utf-16-le"), AS_FILE, 400, "not UTF-8"),
+        (b"Hi\n\n" + b">" * 200 + b" deep", AS_FILE, 400, ":3: lists or quotations are nested"),
+        (b"[" * 100_001, AS_FILE, 413, "--max-bytes"),
+    ],
+    ids=range(6),
+)
+def test_bad_markdown_is_refused_with_its_cause(service, body, headers, status, cause):
+    response = service.client.post("/predict?from=markdown", content=body, headers=headers)
+    assert response.status_code == status and cause in response.json()["detail"]
 
 
 @settings(max_examples=25)
@@ -85,7 +119,7 @@ def test_the_answer_can_be_the_viewers_page(service):
     assert response.text.startswith("<!DOCTYPE html>") and ">its mast</span>" in response.text
 
 
-@pytest.mark.parametrize(("name", "value"), [("to", "pdf"), ("threshold", "0.5")])
+@pytest.mark.parametrize(("name", "value"), [("to", "pdf"), ("from", "pdf"), ("threshold", "0.5")])
 def test_no_parameter_is_ignored(service, name, value):
     response = service.predict(TEXT, **{name: value})
     assert response.status_code == 400 and repr(name) in response.json()["detail"]
