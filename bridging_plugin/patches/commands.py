@@ -23,6 +23,7 @@ from allennlp.commands import evaluate, predict, train
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import Params, parse_overrides
 from allennlp.evaluation.serializers import SimpleSerializer
+from allennlp.models import Model
 
 from bridging_plugin.core.document import Document
 from bridging_plugin.network.archive import leaves_folder
@@ -137,6 +138,9 @@ def _train_in_default_folder(arguments: argparse.Namespace) -> None:
             folder = earlier[-1]
         arguments.serialization_dir = str(folder)
     folder = Path(arguments.serialization_dir)
+    if arguments.dry_run and (plan := _plan(arguments, folder)):
+        sys.stdout.write(plan)
+        return
     advises = not getattr(arguments, "no_advice", False)
 
     def how_to_resume() -> str:
@@ -150,6 +154,17 @@ def _train_in_default_folder(arguments: argparse.Namespace) -> None:
         _train(arguments)
     if advises and (folder / "model.tar.gz").exists():
         sys.stdout.write(_next_steps(folder))
+
+
+def _plan(arguments: argparse.Namespace, folder: Path) -> str | None:
+    """For our models. AllenNLP's dry run would train their first stages, and fill the folder."""
+    params = Params.from_file(arguments.param_path, arguments.overrides)
+    block = params.params.get("model")
+    name = block.get("type") if isinstance(block, dict) else block
+    if not name or not hasattr(Model.resolve_class_name(name)[0], "archived_block"):
+        return None
+    training = train.TrainModel.resolve_class_name("checked")[0]
+    return training.dry_run(params, folder, arguments.recover)
 
 
 def _command(*words: object) -> str:

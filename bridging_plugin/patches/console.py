@@ -4,8 +4,10 @@ import logging
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partialmethod
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import logging as common_logging
 from allennlp.common import tqdm
 from allennlp.common.util import SigTermReceived
+from allennlp.training import GradientDescentTrainer
 from allennlp.training.callbacks import ConsoleLoggerCallback
 
 from bridging_plugin.patches import curves
@@ -22,11 +25,18 @@ logger = logging.getLogger(__name__)
 _LIBRARIES = ("allennlp", "cached_path", "httpx", "root")
 _SHOWN = ("archiving weights", "Ran out of patience")
 _SECONDS_BETWEEN_LOGGED_BARS = 10
+SECONDS_BETWEEN_LINES = 60
+"""How often progress is shown where there is no terminal for a bar."""
+_NAMED_BAR = ": {percentage:3.0f}%|{bar:10}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}] {desc}"
+
+_phases: list[str] = []
 
 _prepare_logging = common_logging.prepare_global_logging
 _progress_bar = tqdm.Tqdm.tqdm
 _on_epoch = ConsoleLoggerCallback.on_epoch
 _finish = TrainModel.finish
+_train_epoch = GradientDescentTrainer._train_epoch
+_validate = GradientDescentTrainer._validation_loss
 
 
 def patch() -> None:
@@ -34,6 +44,8 @@ def patch() -> None:
     tqdm.Tqdm.tqdm = staticmethod(_passing_progress_bar)
     ConsoleLoggerCallback.on_epoch = _log_epoch
     TrainModel.finish = _finish_and_log_results
+    GradientDescentTrainer._train_epoch = partialmethod(_with_named_bar, _train_epoch, "")
+    GradientDescentTrainer._validation_loss = partialmethod(_with_named_bar, _validate, ", dev")
 
 
 def quieten(*others: str) -> None:
@@ -73,16 +85,22 @@ def _prepare_quiet_logging(serialization_dir: Any, *arguments: Any, **options: A
 
 
 class _BarsToLog:
+    def __init__(self) -> None:
+        self._shown = time.monotonic()
+
     def write(self, text: str) -> None:
         if line := tqdm.replace_cr_with_newline(text).strip():
             tqdm.logger.info(line)
+            if time.monotonic() > self._shown + SECONDS_BETWEEN_LINES:
+                self._shown = time.monotonic()
+                logger.info("%s", line)
 
     def flush(self) -> None:
         pass
 
 
 def _passing_progress_bar(*arguments: Any, **options: Any) -> Any:
-    """A bar fits the terminal and vanishes when done. Without a terminal, it is only logged."""
+    """A bar fits the terminal and vanishes when done. Without a terminal, it is logged."""
     defaults: dict[str, Any]
     if common_logging.FILE_FRIENDLY_LOGGING:
         defaults = {}
@@ -90,7 +108,23 @@ def _passing_progress_bar(*arguments: Any, **options: Any) -> Any:
         defaults = {"leave": False, "ncols": shutil.get_terminal_size().columns - 1}
     else:
         defaults = {"file": _BarsToLog(), "mininterval": _SECONDS_BETWEEN_LOGGED_BARS}
+    if _phases:
+        defaults["bar_format"] = _phases[-1] + _NAMED_BAR
     return _progress_bar(*arguments, **(defaults | options))
+
+
+def _with_named_bar(trainer: Any, work: Callable[..., Any], part: str, epoch: int) -> Any:
+    """AllenNLP's bars show only the loss."""
+    is_first_stage = Path(trainer._serialization_dir or "").parent.name == "pretraining"
+    name = (
+        f"{'Pre-training epoch' if is_first_stage else 'Epoch'} {epoch}/{trainer._num_epochs - 1}"
+    )
+    fills_cache = not epoch and hasattr(getattr(trainer.model, "network", None), "tuned")
+    _phases.append(name + part + " (fills the cache)" * fills_cache)
+    try:
+        return work(trainer, epoch)
+    finally:
+        _phases.pop()
 
 
 def _log_epoch(

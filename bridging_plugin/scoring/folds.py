@@ -7,8 +7,8 @@ from bridging_plugin.errors import InputError
 
 SPLITS = ("dev", "test")
 _MOST_NAMED = 5
-# A fold's folder, or the log or config beside it.
-_FOLD = re.compile(r"seed-(\d+)/fold-(\d+)(\..*)?")
+# A fold's folder, or the log beside it.
+_FOLD = re.compile(r"seed-(\d+)/fold-(\d+)(\.log)?")
 
 
 def fold_folder(folder: Path, seed: int, fold: int) -> Path:

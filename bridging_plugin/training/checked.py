@@ -12,6 +12,7 @@ from allennlp.common import Params
 from bridging_plugin.core.files import user_path
 from bridging_plugin.corpora import VARIABLES
 from bridging_plugin.errors import BridgingError
+from bridging_plugin.training.estimates import estimating
 from bridging_plugin.training.runs import as_json, device_of, first_stages_on
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,14 @@ class CheckedTraining(TrainModel):
             run = super().from_params(params, **extras)
         run.notices = notices
         return run
+
+    @staticmethod
+    def dry_run(params: Params, folder: Path, recover: bool) -> str:
+        """What `allennlp train --dry-run` prints, for any config with one of our models."""
+        config = as_json(params)
+        with announce(config), estimating() as estimate:
+            estimate.add([(config, folder if recover else None)])
+        return estimate.text(folder)
 
     def finish(self, metrics: dict[str, Any]) -> None:
         super().finish(metrics)

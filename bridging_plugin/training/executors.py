@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from allennlp.common.plugins import import_plugins
+from tqdm import tqdm
 
 from bridging_plugin.integrations.cluster.connection import allot, connect, live_nodes, summary
 from bridging_plugin.patches.commands import include_package, included_packages
+from bridging_plugin.patches.console import SECONDS_BETWEEN_LINES
 from bridging_plugin.training import runs
 
 if TYPE_CHECKING:
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 10
+_LOG_TAIL = 2000
 
 
 def execute(planned: Sequence[Run], address: str | None, jobs: int | None) -> None:
@@ -28,19 +36,27 @@ def execute(planned: Sequence[Run], address: str | None, jobs: int | None) -> No
 
     It works on the Ray cluster at `address`, if there is one.
     """
-    if address is None:
-        _execute_here(planned, jobs or 1)
-    else:
-        with connect(address):
-            _execute_on_ray(planned, jobs)
+    with _showing_progress(planned) as report:
+        if address is None:
+            _execute_here(planned, jobs or 1, report)
+        else:
+            with connect(address):
+                _execute_on_ray(planned, jobs, report)
 
 
-def _execute_here(planned: Sequence[Run], jobs: int) -> None:
-    threads = max(1, (os.cpu_count() or 1) // jobs) if jobs > 1 else None
+def cores() -> int:
+    """Those that this process may use, which in a cluster's job are not all the machine's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
+
+def threads_for(jobs: int) -> int | None:
+    return max(1, cores() // jobs) if jobs > 1 else None
+
+
+def _execute_here(planned: Sequence[Run], jobs: int, report: Callable[[Run], None]) -> None:
     def execute_one(run: Run) -> None:
-        run.execute(threads)
-        run.log_outcome()
+        run.execute(threads_for(jobs))
+        report(run)
 
     _log_start(planned, jobs)
     workers = ThreadPoolExecutor(jobs)
@@ -51,7 +67,9 @@ def _execute_here(planned: Sequence[Run], jobs: int) -> None:
         runs.stop_all()
 
 
-def _execute_on_ray(planned: Sequence[Run], jobs: int | None) -> None:
+def _execute_on_ray(
+    planned: Sequence[Run], jobs: int | None, report: Callable[[Run], None]
+) -> None:
     """If a worker dies, Ray starts its run again, which goes on from the last checkpoint."""
     import ray
 
@@ -68,7 +86,7 @@ def _execute_on_ray(planned: Sequence[Run], jobs: int | None) -> None:
             run.error = ray.get(finished)
         except ray.exceptions.RayError as error:
             run.error = f"the Ray task for {run.folder} failed ({summary(error)})"
-        run.log_outcome()
+        report(run)
 
     try:
         for run, pool in zip(planned, pools, strict=True):
@@ -107,6 +125,57 @@ def _gpus_asked_for(config: Config) -> int | None:
         return sum(device >= 0 for device in config["distributed"].get("cuda_devices", ()))
     device = config["trainer"].get("cuda_device")
     return None if device is None else int(device != -1)
+
+
+@contextmanager
+def _showing_progress(planned: Sequence[Run]) -> Iterator[Callable[[Run], None]]:
+    """Show how far the runs are, from their logs. It yields what to call as each one ends."""
+    waiting, start = {run.folder: run.log for run in planned}, time.time()
+    bar = tqdm(
+        total=len(planned),
+        bar_format="{n_fmt}/{total_fmt} runs [{elapsed}] {desc}",
+        dynamic_ncols=True,
+        leave=False,
+        disable=None,
+    )
+    stop = threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(SECONDS_BETWEEN_LINES if bar.disable else 1):
+            lines = {folder: _last_line(log, start) for folder, log in waiting.copy().items()}
+            shown = [f"{own.parent.name}/{own.name}: {line}" for own, line in lines.items() if line]
+            if not bar.disable:
+                bar.set_description_str("; ".join(shown))
+            elif shown:
+                logger.info("%s", "; ".join(shown))
+
+    def report(run: Run) -> None:
+        with bar.external_write_mode(sys.stderr):
+            del waiting[run.folder]
+            if run.error is None:
+                done = len(planned) - len(waiting)
+                logger.info("Finished %s (%d of %d)", run.folder, done, len(planned))
+            else:
+                logger.error("Failed: %s", run.error)
+        bar.update()
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield report
+    finally:
+        stop.set()
+        watcher.join()
+        bar.close()
+
+
+def _last_line(log: Path, since: float) -> str:
+    """Without its time, or a bar's drawing and losses. A log from before `since` has none."""
+    with suppress(OSError, IndexError), log.open("rb") as stream:
+        if (status := log.stat()).st_mtime >= since:
+            stream.seek(max(0, status.st_size - _LOG_TAIL))
+            line = stream.read().decode(errors="replace").strip().splitlines()[-1]
+            return re.sub(r"^[\d:]{8} |\|[^|]*\|(?= \d+/)|(?<=\]) .*", "", line)
+    return ""
 
 
 def _log_start(planned: Sequence[Run], at_a_time: int) -> None:

@@ -10,8 +10,8 @@ import logging
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain
@@ -21,6 +21,7 @@ from typing import Any, NamedTuple, Optional
 from allennlp.commands.subcommand import Subcommand
 from allennlp.common import Params
 from allennlp.data import DatasetReader
+from tqdm import tqdm
 
 from bridging_plugin.core.arguments import Report, at_least
 from bridging_plugin.core.document import Document
@@ -28,7 +29,7 @@ from bridging_plugin.core.files import open_output
 from bridging_plugin.dataset_readers.documents import fingerprint_of
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents, write_documents
-from bridging_plugin.integrations.cluster.connection import add_ray_argument
+from bridging_plugin.integrations.cluster.connection import add_ray_argument, require_ray
 from bridging_plugin.patches import console
 from bridging_plugin.patches.training import fold_count
 from bridging_plugin.resolver import Resolver
@@ -36,6 +37,7 @@ from bridging_plugin.scoring import tables
 from bridging_plugin.scoring.folds import SPLITS, fold_folder, predictions_file
 from bridging_plugin.training import executors, runs
 from bridging_plugin.training.checked import announce
+from bridging_plugin.training.estimates import estimating
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +45,10 @@ Config = dict[str, Any]
 
 # transformers cannot load models in two threads at once.
 _predicting = threading.Lock()
+
+
+class _NoResults(Exception):  # noqa: N818
+    """Ends a command that has done all that was asked: a dry run, or one fold."""
 
 
 def load_config(path: str | Path, overrides: str = "", **variables: str) -> Config:
@@ -63,6 +69,10 @@ class Run:
     @property
     def predictions_file(self) -> Path:
         return predictions_file(self.folder, self.split)
+
+    @property
+    def log(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.log")
 
     def gold(self) -> list[Document]:
         block, path = self.held_out()
@@ -85,15 +95,15 @@ class Run:
     def execute(self, threads: Optional[int]) -> None:
         """Train and predict, unless that is done. A failure becomes the run's `error`."""
         with self._noting_failure():
-            log = self.folder.with_name(f"{self.folder.name}.log")
-            archive = runs.train(self.config, self.folder, log, threads)
+            archive = runs.train(self.config, self.folder, self.log, threads)
             gold, record = self.gold(), self.predictions_file.with_suffix(".sha256")
             data = fingerprint_of(gold).encode()
             if self.predictions_file.exists() and record.exists() and record.read_bytes() == data:
                 return
-            with _predicting:
+            with _predicting, self.log.open("a", encoding="utf-8") as log:
                 resolver = Resolver.load(archive, device=runs.device_of(self.config))
-                self._write(resolver.pipe(gold, gold_mentions=True))
+                predicted = resolver.pipe(gold, gold_mentions=True)
+                self._write(tqdm(predicted, "Predicting", len(gold), file=log, mininterval=2))
             record.write_bytes(data)
 
     def predict_with(self, predict: Callable[["Run"], Iterable[Document]]) -> None:
@@ -111,12 +121,6 @@ class Run:
             yield
         except Exception as error:  # One fold's failure must not cost the others their work.
             self.error = str(error) if isinstance(error, BridgingError) else repr(error)
-
-    def log_outcome(self) -> None:
-        if self.error is None:
-            logger.info("Finished %s", self.folder)
-        else:
-            logger.error("Failed: %s", self.error)
 
 
 def plan(
@@ -164,6 +168,8 @@ class Experiment:
         self.runs: dict[str, list[Run]] = {}
         self._systems: Mapping[str, System] = {}
         self._arguments, self._corpora = arguments, config.get("corpora")
+        if arguments.ray:
+            require_ray()
         with announce(config) as notices:
             self.notices = notices
 
@@ -176,16 +182,52 @@ class Experiment:
                 for name, own in systems.items()
             }
 
-    def execute(self) -> None:
-        systems = self._systems.items()
-        for run in chain.from_iterable(self.runs.values()):
+    def estimate(self, systems: Iterable[Sequence[Run]]) -> None:
+        """Show what is left to do of these runs, one list for each system. A dry run ends here."""
+        left = [[run for run in own if not (run.folder / runs.DONE).exists()] for own in systems]
+        arguments, count = self._arguments, sum(map(len, left))
+        if not count and arguments.dry_run:
+            sys.stdout.write("Nothing is left to train.\n")
+        elif count:
+            jobs = min(arguments.jobs or 1, count, count if arguments.ray else executors.cores())
+            try:
+                with estimating(jobs, executors.threads_for(arguments.jobs or 1)) as estimate:
+                    for own in filter(None, left):
+                        estimate.add([(run.config, run.folder) for run in own], own[0].gold())
+                (sys.stdout if arguments.dry_run else sys.stderr).write(estimate.text(self.folder))
+            except Exception as error:  # Other systems may still train, or other machines.
+                if arguments.dry_run:
+                    raise
+                logger.warning("There is no estimate, because a trial step failed: %s", error)
+        if arguments.dry_run:
+            raise _NoResults
+
+    def execute(self, estimate: bool = True) -> None:
+        """Carry out the runs. With `--fold`, the command ends after those of that fold."""
+        planned, only = list(chain.from_iterable(self.runs.values())), self._arguments.fold
+        if only is not None and only > (last := max(run.fold for run in planned)):
+            raise BridgingError(f"--fold is {only}, but the config's folds are 0 to {last}")
+        for run in planned:  # Or some folds would be trained with these settings and some not.
+            runs.check_settings(run.config, run.folder)
+        chosen = {
+            name: [run for run in own if only in (None, run.fold)]
+            for name, own in self.runs.items()
+        }
+        trained = [chosen[name] for name, own in self._systems.items() if not own.predict]
+        if estimate:
+            self.estimate(trained)
+        for run in planned:
             run.folder.mkdir(parents=True, exist_ok=True)  # So that unfinished ones show.
-        if trained := [run for name, own in systems if not own.predict for run in self.runs[name]]:
-            executors.execute(trained, self._arguments.ray, self._arguments.jobs)
-        for name, system in systems:
+        if trained:
+            executors.execute(list(chain(*trained)), self._arguments.ray, self._arguments.jobs)
+        for name, system in self._systems.items():
             if system.predict:
-                for run in self.runs[name]:
+                for run in tables.progress(chosen[name], name):
                     run.predict_with(system.predict)
+        if only is not None:
+            self._fail_with_runs()
+            logger.info("Fold %d is done. The same command without --fold gives the table", only)
+            raise _NoResults
 
     def outcomes(self, seeds: Optional[int] = None) -> dict[str, tables.Outcome]:
         """Each system's counts for its first `seeds` seeds, on the first system's documents."""
@@ -202,6 +244,9 @@ class Experiment:
         content = json.dumps({"split": self.split, "notices": self.notices, **results}, indent=2)
         (self.folder / f"{self.split}-results.json").write_text(content, encoding="utf-8")
         sys.stdout.write(text)
+        self._fail_with_runs()
+
+    def _fail_with_runs(self) -> None:
         if failed := [run.error for own in self.runs.values() for run in own if run.error]:
             raise BridgingError(
                 f"{len(failed)} runs failed, and their rows have no scores; the same command tries "
@@ -210,7 +255,8 @@ class Experiment:
 
 
 def gold_of(planned: list[Run]) -> list[Document]:
-    return [document for run in planned if run.seed == 1 for document in run.gold()]
+    first = tables.progress([run for run in planned if run.seed == 1], "Reading folds")
+    return [document for run in first for document in run.gold()]
 
 
 def outcome(gold: list[Document], finished: list[Run]) -> tables.Outcome:
@@ -235,7 +281,7 @@ def add_command(
 
     Args:
         seeds: The default of `--seeds`, or `None` for a command without that flag.
-        trains: Whether there are runs to spread, by `--jobs` and `--ray`.
+        trains: Whether there are runs to spread, by `--jobs`, `--ray` and `--fold`.
         split: What is always scored, or `None` for a command with `--split`.
     """
     description = command.__doc__ or ""
@@ -256,15 +302,31 @@ def add_command(
             "--jobs", type=at_least(1), help="runs at a time (default: 1; on Ray, as many as fit)"
         )
         add_ray_argument(parser, "spread the runs over Ray workers")
+        parser.add_argument(
+            "--dry-run",
+            action="store_true",
+            help="only print the documents, the disk and the time that the runs will take",
+        )
+    if trains and split is None:
+        parser.add_argument(
+            "--fold",
+            type=at_least(0),
+            metavar="K",
+            help="run only this fold, counted from 0; a last call without it gives the table",
+        )
     if split is None:
         parser.add_argument("--split", choices=SPLITS, help="what to score")
 
     def run_quietly(arguments: argparse.Namespace) -> None:
         console.quieten("bridging_plugin.dataset_readers")  # They would report each fold.
-        with console.on_interrupt(lambda: "the same command goes on from here"):
+        with (
+            console.on_interrupt(lambda: "the same command goes on from here"),
+            suppress(_NoResults),
+        ):
             command(arguments)
 
     parser.set_defaults(func=run_quietly, split=split or "test")
+    parser.set_defaults(fold=None, ray=None, dry_run=False)
     return parser
 
 

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from copy import deepcopy
@@ -17,7 +17,7 @@ from typing import Any
 from allennlp import commands
 from allennlp.common import Params
 from allennlp.data import DatasetReader
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
@@ -28,10 +28,14 @@ logger = logging.getLogger(__name__)
 ARCHIVE = "model.tar.gz"
 # An interrupted run writes an archive too, so only this file shows that a run is complete.
 DONE = "done"
+_REMEDY = "delete it, or use another"
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 _children: set[subprocess.Popen[str]] = set()
 _child_variables: ContextVar[dict[str, str] | None] = ContextVar("variables", default=None)
+
+FirstStage = Callable[[dict[str, Any], Path], Path]
+_stand_in: ContextVar[FirstStage | None] = ContextVar("stand_in", default=None)
 
 
 def as_json(config: Params | dict[str, Any]) -> dict[str, Any]:
@@ -65,6 +69,16 @@ def first_stages_on(device: str | None) -> Iterator[None]:
         _child_variables.reset(token)
 
 
+@contextmanager
+def first_stages_by(stand_in: FirstStage) -> Iterator[None]:
+    """Within it none is trained: `stand_in` gives an archive, from the config and the folder."""
+    token = _stand_in.set(stand_in)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
+
+
 def cached_run(config: dict[str, Any]) -> Path:
     """The archive of a first stage of training, which is run unless that is done.
 
@@ -75,6 +89,8 @@ def cached_run(config: dict[str, Any]) -> Path:
     folder = cache_folder("pretraining") / hashlib.sha256(key.encode()).hexdigest()[:16]
     logger.info("Pre-training, unless that is done, in %s", folder)
     if not (folder / DONE).exists():
+        if stand_in := _stand_in.get():
+            return stand_in(config, folder)
         train_in_child(config, folder, None, None)
     return folder / ARCHIVE
 
@@ -86,21 +102,29 @@ def train(config: dict[str, Any], folder: Path, log: Path, threads: int | None =
     """
     folder.parent.mkdir(parents=True, exist_ok=True)
     data, record = fingerprint(config).encode(), folder.with_name(f"{folder.name}.sha256")
-    if _has_progress(folder):
-        remedy = "delete it, or use another"
-        if json.loads(_config_file(folder).read_bytes()) != config:
-            raise BridgingError(f"{folder} holds a run with other settings: {remedy}")
-        if record.exists() and record.read_bytes() != data:
-            raise BridgingError(f"{folder} holds a run on data that has since changed: {remedy}")
+    check_settings(config, folder)
+    if _has_progress(folder) and record.exists() and record.read_bytes() != data:
+        raise BridgingError(f"{folder} holds a run on data that has since changed: {_REMEDY}")
     write_whole(record, data)
     if not (folder / DONE).exists():
         train_in_child(config, folder, log, threads)
     return folder / ARCHIVE
 
 
+def check_settings(config: dict[str, Any], folder: Path) -> None:
+    if _has_progress(folder) and json.loads(_config_file(folder).read_bytes()) != config:
+        raise BridgingError(f"{folder} holds a run with other settings: {_REMEDY}")
+
+
 def train_here(config: dict[str, Any], folder: Path, *options: str) -> None:
     """The child's work. It holds the lock itself, in case it outlives its parent."""
-    with FileLock(folder.with_name(f"{folder.name}.lock")):
+    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        logger.warning("Waiting for another process, which is training in %s", folder)
+        held = lock.acquire()
+    with held:
         if (folder / DONE).exists():
             return
         if _has_progress(folder):
@@ -163,12 +187,15 @@ def train_in_child(
         raise BridgingError(f"training in {folder} ended with status {child.returncode}; {cause}")
 
 
-def fingerprint(config: dict[str, Any]) -> str:
-    """Of the documents that a run trains and validates on."""
+def sources(config: dict[str, Any]) -> list[tuple[Any, str]]:
+    """The readers and paths of the documents that a run trains and validates on."""
     training = config["dataset_reader"]
-    sources = [
+    blocks = [
         (training, config["train_data_path"]),
         (config.get("validation_dataset_reader") or training, config.get("validation_data_path")),
     ]
-    readers = ((DatasetReader.from_params(Params(deepcopy(own))), path) for own, path in sources)
-    return " ".join(reader.fingerprint(path) for reader, path in readers if path)
+    return [(DatasetReader.from_params(Params(deepcopy(own))), p) for own, p in blocks if p]
+
+
+def fingerprint(config: dict[str, Any]) -> str:
+    return " ".join(reader.fingerprint(path) for reader, path in sources(config))

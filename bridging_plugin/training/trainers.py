@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 import torch
+from allennlp.common import Tqdm
 from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.training import Trainer, util
@@ -34,9 +35,9 @@ class FitTrainer(Trainer):
         self._weights = Path(serialization_dir) / "best.th"
 
     def train(self) -> dict[str, Any]:
-        instances = self.data_loader.iter_instances()
+        documents = [own["documents"].metadata for own in self.data_loader.iter_instances()]
         with self.model.annotator.step(cached=True):
-            self.model.annotator.fit([instance["documents"].metadata for instance in instances])
+            self.model.annotator.fit(Tqdm.tqdm(documents, desc="Parsing", unit=" documents"))
         torch.save(self.model.state_dict(), self._weights)
         if self._validation is None:
             return {}

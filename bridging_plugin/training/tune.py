@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import (
     Config,
     Experiment,
+    Run,
     System,
     add_command,
     gold_of,
@@ -87,11 +89,15 @@ def tune(arguments: argparse.Namespace) -> None:
     space = search_space(settings)
     own = {path: _value(settings, path) for path in space}
     experiment = Experiment(arguments, f"{Path(arguments.param_path).stem}-tuning", config)
-    experiment.plan({"": System(config)})  # No study is stored for data that is missing.
+    # No study is stored for data that is missing.
+    experiment.plan({"": System(config, seeds=arguments.seeds)})
+    searched = [run for run in experiment.runs[""] if run.fold < (arguments.folds or run.fold + 1)]
+    experiment.estimate([list(_all_trials(searched, experiment.folder, arguments.trials))])
     folds, setup = range(fold_count(config)), {"config": config, "seeds": arguments.seeds}
     studies = [
         _open_study(experiment.folder, run.fold, setup | {"data": runs.fingerprint(run.config)})
-        for run in experiment.runs[""][: arguments.folds]
+        for run in searched
+        if run.seed == 1
     ]
     for study in studies:
         if not study.trials:  # Start from the config's own values, so that there is a yardstick.
@@ -104,7 +110,7 @@ def tune(arguments: argparse.Namespace) -> None:
             tried, folder = merged(config, {"model": _nested(values)}), f"trial-{trial.number}"
             systems[str(fold)] = System(tried, folder, arguments.seeds, fold=fold)
         experiment.plan(systems)
-        experiment.execute()
+        experiment.execute(estimate=False)
         for (fold, trial), planned in zip(trials.items(), experiment.runs.values(), strict=True):
             report = tables.report(outcome(gold_of(planned), planned))
             if report["failures"]:
@@ -121,6 +127,13 @@ def tune(arguments: argparse.Namespace) -> None:
     (experiment.folder / "best.json").write_text(json.dumps(winner, indent=2), "utf-8")
     result = found[0] | {"folds": found, "notices": experiment.notices}
     sys.stdout.write(json.dumps(result, indent=2) + "\n")
+
+
+def _all_trials(searched: list[Run], folder: Path, count: int) -> Iterator[Run]:
+    """The runs of all trials, with the config's own values for those that are yet to be drawn."""
+    for number in range(count):
+        for run in searched:
+            yield replace(run, folder=folder / f"trial-{number}" / run.folder.relative_to(folder))
 
 
 def _next_trials(studies: list[Any], count: int) -> Iterator[tuple[int, Any]]:

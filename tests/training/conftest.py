@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from bridging_plugin.training import runs
+from bridging_plugin.training.experiments import Experiment
 from tests.tiny import encoder_block
 
 
@@ -16,8 +17,13 @@ def frozen_heap():
 
 
 @pytest.fixture
-def trained_folders(monkeypatch):
-    """Trains in this process instead of in children, and lists the folders trained."""
+def trained_folders(monkeypatch, request):
+    """Trains in this process instead of in children, and lists the folders trained.
+
+    Outside their own tests, it leaves out the estimates, which cost as much as so short a run.
+    """
+    if request.path.name != "test_estimates.py":
+        monkeypatch.setattr(Experiment, "estimate", lambda *_: None)
     folders = []
 
     def spawn(config, folder, log, threads):

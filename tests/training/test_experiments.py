@@ -123,6 +123,27 @@ def test_a_failed_fold_is_reported_and_never_averaged_away(
     assert (tmp_path / "seed-1/fold-2/test-predictions.jsonl").exists()
 
 
+def test_folds_run_alone_and_a_last_call_gathers_them(
+    allennlp, trained_folders, three_folds, fixtures, tmp_path, capsys
+):
+    config = "training_config/baselines/rules.jsonnet"
+    command = ["cross-validate", config, "-s", tmp_path, "-o", json.dumps(three_folds)]
+    allennlp(*command, "--fold", 2)
+    assert trained_folders == [tmp_path / "seed-1/fold-2"] and not list(tmp_path.glob("test-*"))
+    assert main(["score", str(fixtures / "isnotes"), str(tmp_path)]) == 1
+    assert "2 of 3 folds are unfinished" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="folds are 0 to 2"):
+        allennlp(*command, "--fold", 3)
+    with pytest.raises(SystemExit, match="fold-2 holds a run with other settings"):
+        allennlp(*command[:-1], json.dumps(three_folds | {"model.rule_set": "bashi"}), "--fold", 0)
+    for fold in (0, 1):
+        allennlp(*command, "--fold", fold)
+    allennlp(*command)
+    assert [folder.name for folder in trained_folders] == ["fold-2", "fold-0", "fold-1"]
+    whole = scored(capsys, fixtures, "score", tmp_path)
+    assert results(tmp_path)["mean"]["resolution.f1"] == whole["resolution"]["f1"] > 0
+
+
 def test_real_child_processes_in_parallel(allennlp, small, tmp_path, monkeypatch):
     monkeypatch.setenv("BRIDGING_CORPUS", "arrau")
     (tmp_path / "own_reader.py").write_text(
