@@ -9,7 +9,7 @@ import torch
 
 from bridging_plugin.core.files import cache_folder
 from bridging_plugin.network.encoder import _CACHE_VERSION, Encoder, has_bfloat16
-from bridging_plugin.network.windows import Batch, by_length, windows_of
+from bridging_plugin.network.windows import Batch
 
 
 def cache_entries(
@@ -23,14 +23,15 @@ def cache_entries(
     frozen = sorted({layer for layer in encoder._layers if layer <= top})
     trainable = settings.trainable
     bfloat16 = bool(trainable and trainable.mixed_precision) and has_bfloat16(device)
-    windows = list(windows_of(encoder._tokenizer, settings, tokens))
-    for indices in by_length([len(window.pieces) for window in windows]):
-        own = [windows[index] for index in indices]
-        batch = Batch.of(own, encoder._tokenizer.pad_token_id, torch.device("cpu"))
+
+    def note(batch: Batch) -> torch.Tensor:
         key = [encoder.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
         name = json.dumps([_CACHE_VERSION, settings.cache, [*key, bfloat16]])
         path = cache_folder("states") / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors"
         rows = len(batch.words) * len(frozen) + batch.ids.numel() * (top < encoder._depth)
         size = rows * encoder.size * getattr(torch, str(settings.cache)).itemsize
         entries[path] = batch.ids.numel(), size
+        return torch.empty(len(batch.words), len(encoder._layers), encoder.size)
+
+    encoder._by_window(note, [tokens], torch.device("cpu"), lambda states: states[:0])
     return entries
