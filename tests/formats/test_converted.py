@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import pypdfium2
@@ -225,6 +226,7 @@ def test_pages_without_text_are_named():
         ("a.html", "café".encode("cp1252"), "not UTF-8 text; name its encoding with --encoding"),
         ("a.html", "<div>" * 1000 + "Deep", "nested too deeply"),
         ("a.html", "<div>" * 3000 + "Deep", "nested too deeply"),
+        ("a.html", "<p>a" * 1_000_001, "limit of 1,000,000 HTML tags"),
         ("a.pdf", pdf_file([], []), "no text in this PDF; a scan needs OCR"),
         ("a.pdf", (FILES / "locked.pdf").read_bytes(), "this PDF is encrypted"),
         ("a.pdf", PDF[:3000], "damaged PDF"),
@@ -259,6 +261,14 @@ def test_a_huge_file_is_refused(name, limit):
 def test_a_zip_bomb_is_refused():
     with pytest.raises(InputError, match="unpacks to more than the limit of 32 MiB"):
         read("a.docx", word_file({"word/document.xml": lambda xml: xml + b" " * (32 << 20)}))
+
+
+def test_a_pdf_that_unpacks_too_far_is_refused():
+    stream = b"9 0 obj <</Filter/FlateDecode>> stream\n" + zlib.compress(bytes(8 << 20))
+    image = stream.replace(b"<<", b"<</Subtype/Image", 1)
+    with pytest.raises(InputError, match="unpacks to more than the limit of 512 MiB"):
+        read("a.pdf", pdf_file(["Tea"]) + stream * 65)
+    assert read("a.pdf", pdf_file(["Tea"]) + image * 65).tokens == ["Tea"]
 
 
 def test_nothing_is_fetched():

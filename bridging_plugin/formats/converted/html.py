@@ -19,6 +19,8 @@ from bridging_plugin.formats.registry import is_viewer_page
 from bridging_plugin.formats.source import Source
 from bridging_plugin.text.tokenizer import CHUNK, check_length, check_tokens
 
+MAX_TAGS = 1_000_000
+
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CODE = ("pre", "code", "kbd", "samp")
 TABLE = ("table", "tr", "td", "th")
@@ -78,6 +80,8 @@ def _decoded(data: bytes, given: str) -> str:
 
 
 def parse(page: str) -> HtmlElement:
+    if page.count("<") > MAX_TAGS:
+        raise InputError(f"it has more than the limit of {MAX_TAGS:,} HTML tags; split it")
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers show what follows these tags, and the parser would leave it out.
     root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", page).encode(), parser)

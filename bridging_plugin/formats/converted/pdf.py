@@ -7,9 +7,10 @@ spaces between words. So the lines come from PDFium, which it installs, and it g
 import math
 import re
 import unicodedata
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from ctypes import c_double
 from functools import partial
 from html import escape
@@ -27,9 +28,11 @@ from bridging_plugin.formats.source import Source
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS
 
 MAX_PAGES = 10_000
+MAX_UNPACKED_MIB = 512
 MOST_NAMED = 10
 LONGEST_HEADING = 150
 
+STREAM = re.compile(rb">>\s{0,9}stream\r?\n")
 # PDFium has U+0002 for a hyphen at the end of a line, and no line break after it.
 LINE = re.compile(r"[^\s\x02][^\r\n\x02]*\x02?(?<!\s)")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -56,6 +59,7 @@ class Line(NamedTuple):
 
 def read(source: Source, name: str) -> Iterator[Document]:
     def convert(data: bytes) -> str:
+        _check_unpacked_size(data)
         pages = _pages(data)
         sizes = Counter[float]()
         for line in chain.from_iterable(pages):
@@ -67,6 +71,24 @@ def read(source: Source, name: str) -> Iterator[Document]:
         return html.to_markdown(html.parse(_as_html(_paragraphs(pages), body)), name)
 
     return read_converted(source, "pdf", convert)
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    """PDFium unpacks all that draws a page, however large. It leaves images packed."""
+    size = 0
+    starts = [*(match.end() for match in STREAM.finditer(data)), len(data)]
+    for start, end in pairwise(starts):
+        if re.search(rb"/Subtype\s*/Image", data[max(0, start - 1000) : start].split(b"obj")[-1]):
+            continue
+        unpacker = zlib.decompressobj()
+        with suppress(zlib.error):  # It is packed in another way, or not at all.
+            for at in range(start, end, 1 << 14):
+                size += len(unpacker.decompress(data[at : min(end, at + (1 << 14))]))
+                if size > MAX_UNPACKED_MIB << 20:
+                    limit = f"the limit of {MAX_UNPACKED_MIB} MiB"
+                    raise InputError(f"it unpacks to more than {limit}; split it")
+                if unpacker.eof:
+                    break
 
 
 def _pages(data: bytes) -> list[list[Line]]:
