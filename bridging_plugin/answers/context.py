@@ -19,6 +19,7 @@ from bridging_plugin.core.document import (
     Mention,
     Span,
 )
+from bridging_plugin.errors import warn
 from bridging_plugin.text import lexicon
 from bridging_plugin.text.tokenizer import tokenize
 
@@ -36,6 +37,18 @@ _PAIRED = lexicon.listed(
 )
 
 Annotate = Callable[[list[Document]], list[Document]]
+
+
+def own_context(document: Document, longest: int) -> str | None:
+    """A record's key `context`, unless that holds what cannot be one."""
+    context = document.extra.get("context")
+    if not isinstance(context, str) or not context.strip():
+        return None
+    if len(context) > longest:
+        cause = f"a 'context' of over {longest:,} characters only passes through"
+        warn(f"{cause} (first in {document.place or repr(document.id)})")
+        return None
+    return context
 
 
 def joined(cells: dict[str, str], singular: Callable[[str], str]) -> str:

@@ -11,7 +11,7 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import Any, TextIO
 
-from bridging_plugin.answers.context import joined
+from bridging_plugin.answers.context import joined, own_context
 from bridging_plugin.cli.files import (
     Inputs,
     add_explicit_arguments,
@@ -111,11 +111,13 @@ def _usable(
     columns = [Column(name) for name in arguments.context_column or ()]
     for document in documents:
         with errors_at(document.place, inputs.skip):
-            given = _in_columns(document, columns) if columns else arguments.context
+            context = _in_columns(document, columns) if columns else arguments.context
             # PyTorch takes seconds to import, which a bad first record should not wait for.
             from bridging_plugin.resolver import MAX_CONTEXT_CHARACTERS, check
 
-            context = _own_context(document, MAX_CONTEXT_CHARACTERS) if given is None else given
+            if context is None:
+                _point_out_context_column(document)
+                context = own_context(document, MAX_CONTEXT_CHARACTERS)
             if context is not None:
                 document = replace(document, context=Context(context) if context.strip() else None)
             check(document, arguments.gold_mentions)
@@ -137,18 +139,9 @@ def _in_columns(document: Document, columns: list[Column]) -> str:
     return joined(cells, singular) if len(cells) > 1 else "".join(cells.values())
 
 
-def _own_context(document: Document, longest: int) -> str | None:
-    """As the service reads it. Whatever cannot be a context is the user's own data."""
-    context = document.extra.get("context")
-    if any(name.casefold() == "context" for name in other_cells(document)) and not document.context:
+def _point_out_context_column(document: Document) -> None:
+    if not document.context and "context" in map(str.casefold, other_cells(document)):
         warn("the column 'context' only passes through; --context-column context uses it")
-    if not isinstance(context, str) or not context.strip():
-        return None
-    if len(context) > longest:
-        cause = f"a 'context' of over {longest:,} characters only passes through"
-        warn(f"{cause} (first in {document.place})")
-        return None
-    return context
 
 
 def _annotate(
