@@ -138,8 +138,7 @@ class Heads(nn.Module):
                         f"the head {name!r} gives {parts!r} for its metric {metric!r}: give a "
                         "numerator and a denominator, such as the right answers and all answers"
                     )
-                for place, part in enumerate(parts):
-                    self.counts[f"{name}_{metric}", place] += float(part)
+                self.counts.update({(f"{name}_{metric}", n): float(parts[n]) for n in (0, 1)})
 
     def annotate(self, vectors: Tensor, mentions: Sequence[Mention]) -> None:
         for _, head in self._weighted.values():

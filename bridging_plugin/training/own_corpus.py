@@ -30,7 +30,7 @@ class OwnCorpus(CheckedTraining):
     def from_params(cls, params: Params, **extras: Any) -> "OwnCorpus":
         config = as_json(params)
         block, path = config["model"], config["train_data_path"]
-        if registry.models.family(block.get("type")) != "constrained_mtl":
+        if registry.models.family(str(block.get("type"))) != "constrained_mtl":
             raise BridgingError("own_corpus trains a constrained_mtl model: set type to checked")
         reader = DatasetReader.from_params(Params(deepcopy(config["dataset_reader"])))
         with announce({"corpora": config.get("corpora")}):
@@ -52,7 +52,7 @@ class OwnCorpus(CheckedTraining):
 
 def _language(block: dict[str, Any], documents: list[Document], path: str) -> dict[str, Any]:
     found, given = languages_of(documents), block.get("language")
-    if given not in (None, ANY_LANGUAGE) and all(other_language(d, given) for d in documents):
+    if given and given != ANY_LANGUAGE and all(other_language(d, given) for d in documents):
         raise InputError(
             f"the config's language is {given!r}, but every document seems to be in another "
             f"({', '.join(sorted(found))}), and would be passed over: mend it, or set it to 'any'",
@@ -80,8 +80,8 @@ def _tasks(block: dict[str, Any], documents: list[Document]) -> dict[str, Any]:
     if len(used) < 2 or used.issubset(bridging):
         warn(f"the only statuses to train on are {sorted(used)}, so the model leaves status out")
         return {"coreference": coreference, "status": None}
-    status = {"bridging_labels": [s for s in bridging if s in used], "old_label": old or "old"}
-    status |= given
+    roles = {"bridging_labels": [s for s in bridging if s in used], "old_label": old or "old"}
+    status: dict[str, Any] = {**roles, **given}
     if not status["bridging_labels"]:
         status["informs_bridging"] = False
     if not coreference:

@@ -5,7 +5,7 @@ one from a corpus looks just like one that the detector has found.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -35,14 +35,14 @@ class Syntax(NamedTuple):
     """The sentence's bracketed tree."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Phrase:
     start: int
     end: int
     head: str
     """The word that `Pairs.same_head` compares. It is guessed without a parse."""
     _index: int = field(repr=False)
-    _text: "Phrases" = field(repr=False, compare=False)
+    _text: "Phrases" = field(repr=False)
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
@@ -68,9 +68,13 @@ class Phrases:
     """One document's mentions, in text order. Nothing is worked out until a constraint asks."""
 
     def __init__(self, document: Document, words: Words, spans: Spans, parse: Parse) -> None:
-        self.document = document
-        self._words, self._spans, self._parse = words, spans, parse
+        self._document, self._words, self._spans, self._parse = document, words, spans, parse
         self._syntax: dict[str | None, list[Syntax]] = {}
+
+    @cached_property
+    def document(self) -> Document:
+        """Without mentions or a user's own keys, either of which may tell of gold labels."""
+        return replace(self._document, mentions=None, extra={})
 
     @cached_property
     def all(self) -> tuple[Phrase, ...]:

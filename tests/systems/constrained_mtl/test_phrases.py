@@ -99,9 +99,8 @@ def test_spacys_parse_is_the_same_from_the_cache(model):
 
 def test_no_gold_label_is_within_reach(model):
     annotator, shown = model(lambda seen: seen.text.document)
-    annotator.loss([gold()])
-    assert shown[0].bridging is None
-    assert {(m.entity, m.status) for m in shown[0].mentions} == {(None, None)}
+    annotator.loss([gold(extra={"answers": [2, 1]})])
+    assert (shown[0].mentions, shown[0].bridging, shown[0].extra) == (None, None, {})
 
 
 @pytest.mark.parametrize("count", [0, 1, 70])
