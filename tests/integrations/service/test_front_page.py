@@ -19,6 +19,8 @@ STORY = (
     "🙂 Ana bought a boat . She sailed . The mast broke . The deck leaked . The hull 's paint ran"
 )
 IN_VIEW = "e => (box => box.top >= 0 && box.bottom <= innerHeight)(e.getBoundingClientRect())"
+UNCOVERED = """e => (({left, right, top, bottom}) => [top + 2, bottom - 2].every(
+  y => e.contains(document.elementFromPoint((left + right) / 2, y))))(e.getBoundingClientRect())"""
 
 
 def story(document):
@@ -28,7 +30,8 @@ def story(document):
     parts = [Mention(start, start + 2, start, "bridging") for start in (9, 13, 17)]
     scores = zip(parts, (0.9, 0.4499, 0.7), strict=True)
     links = [BridgingLink(part, boat, ["entity-meronomy"], score) for part, score in scores]
-    return replace(document, mentions=[ana, boat, she, *parts], bridging=links)
+    extra = {"not_reviewed": "2 failed"}
+    return replace(document, mentions=[ana, boat, she, *parts], bridging=links, extra=extra)
 
 
 @pytest.fixture(scope="module", params=[1280, 390])
@@ -87,7 +90,10 @@ def test_a_text_is_drawn_in_view_and_the_next_replaces_it(visit, service):
     assert page.locator("#explicit").evaluate(IN_VIEW)
     mention(page, "the mast").hover()
     assert page.locator(".bv-card").evaluate(IN_VIEW)
+    page.get_by_text("Key to this page").click()
     mention(page, "the mast").click()
+    for part in (page.locator(".bv-card"), mention(page, "the mast"), page.locator(".bv-key")):
+        assert part.evaluate(UNCOVERED)
     assert card(page)["Links"].startswith("the mast → the boat")
     evil = "the <blink> </script><img src=x onerror=alert(1)> {{7}} the lid"
     box(page).fill(evil)
@@ -115,6 +121,7 @@ def test_one_threshold_governs_arrows_text_copies_and_downloads_without_the_mode
     submit(page, STORY)
     slider = page.get_by_role("slider")
     assert slider.input_value() == "0.45"
+    assert "2 failed" in texts(page, ".warning:visible")[0]
     assert texts(page, "#explicit ins") == ["[Ana]", "[of the boat]"]
     assert texts(page, "#hidden")[0].startswith("1 link is below 0.45")
     assert texts(page, "#unwritten li") == ["The hull → a boat"]
