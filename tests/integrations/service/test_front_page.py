@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from bridging_plugin import BridgingLink, Document, Mention
 from bridging_plugin.formats import write_documents
+from bridging_plugin.text.tokenizer import tokenize
 from tests.viewer.conftest import browser  # noqa: F401
 from tests.viewer.pages import FAULTS, card, labels, mention, texts
 
@@ -36,6 +37,7 @@ def story(document):
 
 @pytest.fixture(scope="module", params=[1280, 390])
 def window(request, browser):  # noqa: F811
+    tokenize(BOAT)  # The first call imports spaCy, for which a page would not wait.
     options = {"viewport": {"width": request.param, "height": 640}}
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options) as own:
         yield own
