@@ -27,7 +27,7 @@ class _ToHtml(DocxConverter):
     def __init__(self) -> None:
         self._html_converter = self
 
-    def convert_string(self, html_content: str, **_: object) -> DocumentConverterResult:  # type: ignore[override]
+    def convert_string(self, html_content: str, **_: object) -> DocumentConverterResult:
         return DocumentConverterResult(html_content)
 
 

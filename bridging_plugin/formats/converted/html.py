@@ -105,9 +105,15 @@ def to_markdown(root: HtmlElement, name: str) -> str:
         root.insert(0, heading)
     _escape(root)
     page = tostring(root, encoding="unicode")
-    options = {"escape_asterisks": False, "escape_underscores": False, "table_infer_header": True}
     try:
-        converted = HtmlConverter().convert_string(page, strict=True, sup_symbol="<sup>", **options)
+        converted = HtmlConverter().convert_string(
+            page,
+            strict=True,
+            escape_asterisks=False,
+            escape_underscores=False,
+            table_infer_header=True,
+            sup_symbol="<sup>",
+        )
     except RecursionError:
         raise InputError("the page's tags are nested too deeply") from None
     return BLANK_LINES.sub("\n\n", converted.markdown)
