@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import platform
 import select
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
+
+import psutil
+import pytest
 
 from bridging_plugin import Document
 from bridging_plugin.integrations.service import admission, batching
@@ -46,6 +50,24 @@ def test_clients_that_ask_in_a_loop_come_to_share_a_batch(monkeypatch):
 
     asyncio.run(crowd())
     assert sizes == [1, 3, 3]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the holes are glibc's")
+def test_the_memory_that_a_batch_has_freed_goes_back_to_the_system(monkeypatch):
+    monkeypatch.setattr(batching, "_TRIM_AFTER", 0)
+    kept, sizes = [], []
+
+    def pipe(documents):
+        kept.extend([b"x" * 50_000 for _ in range(2000)][::20])  # Leaves 95 MB of holes.
+        sizes.append(psutil.Process().memory_info().rss)
+        return documents
+
+    async def ask():
+        await batching.Batcher(pipe, tokens=40).annotate(Document("text", [["Rain"]]))
+        await asyncio.sleep(0.01)
+
+    asyncio.run(ask())
+    assert psutil.Process().memory_info().rss < sizes[0] - 50e6
 
 
 def test_short_texts_are_not_held_up_by_a_long_one_that_came_later(start):
