@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 10
 _LOG_TAIL = 2000
+# In a line of a log: its time, level and logger, and a bar's drawing and losses.
+_CLUTTER = re.compile(r"^\d[-\d:, ]+(?:[A-Z]+ - \S+ - )?|\|[^|]*\|(?= \d+/)|(?<=\]) .*")
 
 
 def execute(planned: Sequence[Run], address: str | None, jobs: int | None) -> None:
@@ -169,14 +171,14 @@ def _showing_progress(planned: Sequence[Run]) -> Iterator[Callable[[Run], None]]
 
 
 def _last_line(log: Path, since: float) -> str:
-    """Without its time, or a bar's drawing and losses. A log from before `since` has none."""
-    with suppress(OSError, IndexError), log.open("rb") as stream:
+    """A log that has not changed `since` then has none."""
+    with suppress(OSError), log.open("rb") as stream:
         if (status := log.stat()).st_mtime >= since:
             stream.seek(max(0, status.st_size - _LOG_TAIL))
-            line = stream.read().decode(errors="replace").strip().splitlines()[-1]
-            return re.sub(r"^[\d:]{8} |\|[^|]*\|(?= \d+/)|(?<=\]) .*", "", line)
+            lines = stream.read().decode(errors="replace").strip().splitlines()
+            return _CLUTTER.sub("", lines[-1]) if lines else "Starting"
     return ""
 
 
 def _log_start(planned: Sequence[Run], at_a_time: int) -> None:
-    logger.info("%d runs, %d at a time; each logs beside its folder", len(planned), at_a_time)
+    logger.info("Runs: %d, and %d at a time; each logs beside its folder", len(planned), at_a_time)
