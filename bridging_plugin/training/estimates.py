@@ -11,7 +11,7 @@ import os
 import shutil
 import time
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
@@ -76,7 +76,7 @@ class Estimate:
         self._imports = time.process_time()  # A run's own process will need as long.
         self._cache = cache_folder("")
         self._documents: dict[str, None] = {}
-        self._seconds: Counter[str] = Counter()
+        self._seconds: dict[str, float] = defaultdict(float)
         self._bytes: Counter[str] = Counter()
         self._entries: set[Path] = set()
         self._encoding: dict[str, float] = {}
@@ -88,7 +88,8 @@ class Estimate:
         """One system's runs. Each also predicts as much as `scored`."""
         run, seconds = self._measure(planned, scored)
         self._seconds["Encoding"] += seconds.pop("Encoding", 0)
-        self._seconds.update({phase: own / self._jobs for phase, own in seconds.items()})
+        for phase, own in seconds.items():
+            self._seconds[phase] += own / self._jobs
         weights = sum(own.nbytes for own in run.model.state_dict().values())
         self._bytes["runs"] += weights * len(planned)
         self._runs += len(planned)
@@ -97,13 +98,14 @@ class Estimate:
         free, needed = shutil.disk_usage(self._cache).free, self._bytes["cache"]
         bound = "up to about" if self._may_stop_early else "about"
         count = f"{self._runs:,} runs, {self._jobs} at a time," if self._runs > 1 else "one run"
-        documents = self._documents or ["none that the model learns from"]
+        known = list(self._documents) or ["none that the model learns from"]
+        documents = [line for line in known if not any(f", {line}" in other for other in known)]
+        total, devices = _duration(sum(self._seconds.values())), " and ".join(sorted(self._devices))
         lines = [
             *(f"{'' if n else 'Documents:':10} {line}" for n, line in enumerate(documents)),
             f"Cache:     {_size(needed)} more in {self._cache}, which has {_size(free)} free",
             f"Models:    {_size(self._bytes['runs'])} in {folder}",
-            f"Time:      {bound} {_duration(self._seconds.total())} for {count} on this machine's "
-            + " and ".join(sorted(self._devices)),
+            f"Time:      {bound} {total} for {count} on this machine's {devices}",
             *(f"  {p:13}{_duration(self._seconds[p]):>8}" for p in _PHASES if self._seconds[p] > 0),
         ]
         if self._may_stop_early:
@@ -121,7 +123,7 @@ class Estimate:
             start = _clock()
             run, seconds = self._measure([(config, folder)], (), "pre-training")
             self._seconds["Encoding"] += seconds.pop("Encoding", 0)
-            self._seconds["Pre-training"] += seconds.total()
+            self._seconds["Pre-training"] += sum(seconds.values())
             Path(run.serialization_dir, "config.json").write_text(json.dumps(config), "utf-8")
             torch.save(run.model.state_dict(), Path(run.serialization_dir, "best.th"))
             self._stand_ins[folder] = Path(archival.archive_model(run.serialization_dir))
@@ -134,7 +136,7 @@ class Estimate:
         planned: Planned,
         scored: Sequence[Document],
         purpose: str = "training",
-    ) -> tuple[TrainModel, Counter[str]]:
+    ) -> tuple[TrainModel, dict[str, float]]:
         """The first run, built, and the seconds that all will take. Its fold stands for theirs."""
         config, start = planned[0][0], _clock() - self._in_first_stages
         run = _build(config, Path(mkdtemp(dir=self._scratch)))
@@ -156,7 +158,7 @@ class Estimate:
         batches = _batches(trainer, training or scored)
         speed = self._speed(run, encoder, batches, _tokens(cached))
 
-        seconds: Counter[str] = Counter()
+        seconds: dict[str, float] = defaultdict(float)
         if encoder and encoder.settings.cache:
             seconds["Encoding"] = speed.encoding * self._count_states(run, encoder, cached)
             entries = _entries(run, encoder, scored).values()  # Prediction uses no cache.
@@ -168,13 +170,13 @@ class Estimate:
         epochs = getattr(trainer, "_num_epochs", 1) if training else 0
         # An adaptation first trains a trial, and distributed workers share the batches.
         share = 2 - (config.get("held_out", 0.2) or 1) if config.get("type") == "adaptation" else 1
-        share /= len((config.get("distributed") or {}).get("cuda_devices") or [0])
+        workers = len((config.get("distributed") or {}).get("cuda_devices") or [0])
         for _, folder in planned:
             done = len(list(folder.glob("metrics_epoch_*.json"))) if folder else 0
             if (left := epochs - done) > 0:
                 each = speed.first_epoch + (left - 1) * speed.later_epoch
-                seconds["Training"] += share * each * sum(map(_batch_size, batches))
-                seconds["Validation"] += share * left * speed.scoring * _tokens(dev)
+                seconds["Training"] += share / workers * each * sum(map(_batch_size, batches))
+                seconds["Validation"] += share / workers * left * speed.scoring * _tokens(dev)
         self._may_stop_early |= (config["trainer"].get("patience") or epochs) < epochs - 1
         self._devices.add("CPU" if trainer.cuda_device.type == "cpu" else "GPU")
         return run, seconds
@@ -195,7 +197,7 @@ class Estimate:
         if not (batches := [batch for batch in batches if _batch_size(batch)]):
             return _Speed()
         batches.sort(key=lambda batch: batch["documents"][0].id)  # Whatever the shuffling was.
-        samples, rates, seen = _typical(batches), [], {}
+        samples, rates, seen = _typical(batches), [], dict[str, Document]()
         key = f"{encoder.fingerprint.hex()} {encoder.settings}" if encoder else ""
         parses = set(self._scratch.glob("syntax/*"))
         with _caching_in(self._scratch):
