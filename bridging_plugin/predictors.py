@@ -10,12 +10,13 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
+from bridging_plugin.answers.context import own_context
 from bridging_plugin.cli.overwriting import Destination
 from bridging_plugin.core.document import Document
 from bridging_plugin.formats import stored
 from bridging_plugin.formats.jsonl import from_json, to_json
 from bridging_plugin.formats.reading import DocumentReader
-from bridging_plugin.resolver import Resolver, check
+from bridging_plugin.resolver import MAX_CONTEXT_CHARACTERS, Resolver, check
 
 JsonDict = dict[str, Any]
 
@@ -79,4 +80,8 @@ class BridgingPredictor(Predictor):
         Destination(str(file)).check(reading, "jsonl", spoils, predicts=True)
 
     def _annotate(self, documents: list[Document]) -> list[JsonDict]:
-        return list(map(to_json, self._resolver.pipe(documents, gold_mentions=self._gold_mentions)))
+        contexts = [own_context(document, MAX_CONTEXT_CHARACTERS) for document in documents]
+        results = self._resolver.pipe(
+            documents, gold_mentions=self._gold_mentions, context=contexts
+        )
+        return list(map(to_json, results))

@@ -13,7 +13,7 @@ from bridging_plugin.errors import BridgingError
 from bridging_plugin.text import lexicon
 from bridging_plugin.text.outline import Heading, headings, paragraphs, trails
 
-# From the dev half of `benchmarks/search.py`. A wrong name misleads less here than inside the text.
+# From the dev half of `benchmarks/search.py`.
 ENTITY_THRESHOLD = 0.3
 WHOLE_THRESHOLD = 0.2
 
@@ -22,7 +22,6 @@ _LINE = re.compile(r"[\r\n]+")
 _SPACE = re.compile(r"\s+")
 _INK = re.compile(r"[^\s\ufeff]")
 _BLAND = lexicon.DETERMINERS | lexicon.STAND_INS
-_WORD = re.compile(r"\w+")
 
 
 def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
@@ -37,12 +36,12 @@ def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
     for trail, section, body in _sections(document, found):
         for start, end in cutter.cut(section, body, size):
             near = insertions[bisect_right(ends, start) : bisect_right(ends, end)]
-            text = apply(
-                document.text, [own for own in near if own.start_char >= start], start, end
-            )
+            inside = (own for own in near if own.start_char >= start)
+            text = apply(document.text, inside, start, end)
             within = named[bisect_left(named, (start,)) : bisect_left(named, (end,))]
             names = list(dict.fromkeys(name for _, name in within))
             above = [own.text for own in trail if document.offsets[own.start][0] < start]
+            lines = [" > ".join(above), text, "; ".join(names)]
             made.append(
                 Chunk(
                     document_id=document.id,
@@ -52,17 +51,10 @@ def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
                     entities=names,
                     source_text=document.text[start:end],
                     text=text,
-                    search_text=_search_text(above, names, text),
+                    search_text="\n".join(filter(None, lines)),
                 )
             )
     return made
-
-
-def _search_text(above: list[str], names: list[str], text: str) -> str:
-    """What the chunk leaves unsaid comes first, since an encoder drops the end of a long input."""
-    said = set(_WORD.findall(" ".join([*above, text]).lower())) | lexicon.DETERMINERS
-    unsaid = [name for name in names if not said.issuperset(_WORD.findall(name.lower()))]
-    return "\n".join(filter(None, [" > ".join(above), "; ".join(unsaid), text]))
 
 
 def _sections(

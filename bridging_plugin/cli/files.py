@@ -12,15 +12,21 @@ from tqdm import tqdm
 
 from bridging_plugin.answers.insertions import LINK_THRESHOLD, PRONOUN_THRESHOLD
 from bridging_plugin.cli.overwriting import Destination, Spoils
-from bridging_plugin.core.arguments import score
-from bridging_plugin.core.document import Document
+from bridging_plugin.core.arguments import add_number, score
+from bridging_plugin.core.document import CHUNK_SIZE, Document
 from bridging_plugin.core.files import open_output
 from bridging_plugin.errors import BridgingError, InputError, warn
 from bridging_plugin.formats import READABLE, WRITABLE
 from bridging_plugin.formats.reading import DocumentReader
 from bridging_plugin.formats.registry import format_of_name
 
-_EXPLICIT_FLAGS = ("insert", "replace", "pronoun_threshold", "link_threshold", "json")
+_WRITER_FLAGS = {
+    **dict.fromkeys(
+        ("insert", "replace", "pronoun_threshold", "link_threshold"), ("explicit", "chunks")
+    ),
+    "json": ("explicit",),
+    "chunk_size": ("chunks",),
+}
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -170,7 +176,7 @@ def output_format(arguments: argparse.Namespace) -> str:
 
 
 def add_explicit_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("explicit text", "These go with --to explicit.")
+    group = parser.add_argument_group("explicit text", "These go with --to explicit or chunks.")
     group.add_argument(
         "--insert", choices=("pronouns", "bridging", "both"), help="what to explain (default: both)"
     )
@@ -193,21 +199,27 @@ def add_explicit_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="a JSON line per document, with its id, explicit text and insertions",
     )
+    help = f"the most characters in a chunk's text (default: {CHUNK_SIZE})"
+    add_number(group, "--chunk-size", 1, None, help)
 
 
 def writer_options(arguments: argparse.Namespace, format: str) -> dict[str, Any]:
     """What `write_documents` needs besides the format."""
-    if format != "explicit":
-        for flag in (flag for flag in _EXPLICIT_FLAGS if getattr(arguments, flag) is not None):
-            raise BridgingError(f"--{flag.replace('_', '-')} goes with --to explicit")
+    for flag, formats in _WRITER_FLAGS.items():
+        if getattr(arguments, flag) is not None and format not in formats:
+            raise BridgingError(f"--{flag.replace('_', '-')} goes with --to {' or '.join(formats)}")
+    own: dict[str, dict[str, Any]] = {
+        "explicit": {"as_json": bool(arguments.json)},
+        "chunks": {"size": arguments.chunk_size or CHUNK_SIZE},
+    }
+    if format not in own:
         return {}
-    return {
+    return own[format] | {
         "pronouns": arguments.insert != "bridging",
         "bridging": arguments.insert != "pronouns",
         "replace": bool(arguments.replace),
         "pronoun_threshold": arguments.pronoun_threshold,
         "link_threshold": arguments.link_threshold,
-        "as_json": bool(arguments.json),
     }
 
 

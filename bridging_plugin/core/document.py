@@ -23,8 +23,8 @@ Extent = tuple[Span, ...]
 # Who confirms a link that comes back from an annotation tool.
 PERSON = "person"
 
-# In characters: about as much as MiniLM reads.
-CHUNK_SIZE = 1000
+# In characters. With its headings and names, such a chunk fits into the 256 pieces of MiniLM.
+CHUNK_SIZE = 600
 
 # Unicode's category Cf, as ranges for a pattern: soft hyphens, direction marks, joiners and so on.
 INVISIBLE = (
@@ -152,7 +152,7 @@ class Chunk(NamedTuple):
     text: str
     """With its insertions."""
     search_text: str
-    """What to index: `text`, after the headings and the names that it lacks."""
+    """What to index: the headings above it, `text`, and the entities' names."""
 
 
 @dataclass(frozen=True, slots=True)

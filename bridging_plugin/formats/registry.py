@@ -72,6 +72,12 @@ BUILT_IN = {
         report_header="document_id,anaphor,antecedent,",
     ),
     "explicit": Format("formats.explicit", reads=False, writes=True),
+    "chunks": Format(
+        "formats.chunks",
+        reads=False,
+        writes=True,
+        report_header=r'\{"document_id": ".*", "start_char": \d+, "end_char": \d+, "headings":',
+    ),
     "html": Format("viewer", (".html", ".htm"), writes=True, is_converted=True),
     "docx": Format(None, (".docx",), is_converted=True),
     "pdf": Format(None, (".pdf",), is_converted=True),
@@ -193,7 +199,7 @@ def format_of_header(line: str) -> str | None:
 
 
 def is_report(header: str) -> bool:
-    """Whether a file that begins with this line is a list of links that we wrote."""
+    """Whether a file that begins with this line is a list of links or chunks that we wrote."""
     return any(f.report_header and re.match(f.report_header, header) for f in BUILT_IN.values())
 
 

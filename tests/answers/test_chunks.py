@@ -47,7 +47,8 @@ def sources(document, size):
 def test_a_short_text_is_one_chunk():
     (chunk,) = boat().chunks()
     explicit = "Ana bought a boat. She [Ana] sailed it [the boat] home. The mast [of the boat] was"
-    assert chunk.text == chunk.search_text == f"{explicit} cracked."
+    assert chunk.text == f"{explicit} cracked."
+    assert chunk.search_text == f"{chunk.text}\nAna; the boat"
     assert (chunk.start_char, chunk.end_char, chunk.source_text) == (0, 60, boat().text)
     assert (chunk.headings, chunk.entities) == ([], ["Ana", "the boat"])
 
@@ -69,7 +70,7 @@ def test_a_chunk_has_its_headings_and_searchable_names(read):
     assert care.search_text == (
         "The Orla kettle\n## Care\n\n### Filter\n\n"
         "Rinse the filter [of the Orla kettle] weekly. It [the filter] lifts out.\n\n"
-        "```\n# not a heading\n```"
+        "```\n# not a heading\n```\nthe Orla kettle; the filter"
     )
     assert storage.headings == ["The Orla kettle", "Storage"]
 
@@ -110,16 +111,16 @@ def test_lists_and_tables_are_cut_between_their_lines(read):
     assert sources(read(table), 33) == ["| Part | Use |\n|---|---|", table[25:]]
 
 
-@pytest.mark.parametrize(("score", "expected"), [(0.6, "Nordia\n"), (0.05, "")])
+@pytest.mark.parametrize(("score", "expected"), [(0.6, "Nordia"), (0.05, "the firm")])
 def test_a_description_gets_its_entitys_name_unless_that_is_unlikely(score, expected):
     document = annotated(f"We met {{Nordia|0}} today.\n\n{{The firm|0 organization {score}}} grew.")
-    assert document.chunks(22)[1].search_text == f"{expected}The firm grew."
+    assert document.chunks(22)[1].entities == [expected]
 
 
-@pytest.mark.parametrize(("score", "expected"), [(0.3, "the boat\n"), (0.05, "")])
+@pytest.mark.parametrize(("score", "expected"), [(0.3, "\nthe boat"), (0.05, "")])
 def test_a_link_too_weak_to_insert_still_names_its_antecedent(score, expected):
     document = annotated("We saw {a boat|0}.\n\n{The mast|1} fell.", (1, 0, "entity", score))
-    assert document.chunks(16)[1].search_text == f"{expected}The mast fell."
+    assert document.chunks(16)[1].search_text == f"The mast fell.{expected}"
 
 
 def test_what_has_no_name_worth_searching_is_no_entity():
