@@ -27,7 +27,7 @@ COMMANDS = {
     "convert": ("documents", "write documents in another format"),
     "stats": ("documents", "count documents, tokens, mentions and links"),
     "score": ("scoring", "score predictions against gold annotation"),
-    "compare": ("scoring", "test whether two systems differ significantly"),
+    "compare": ("scoring", "test whether systems differ significantly, or make their table"),
     "errors": ("errors", "analyse the errors in predictions"),
     "install-allennlp": ("installing", "add AllenNLP, which training needs, to this environment"),
     "copy-configs": ("installing", "copy the training configs to a folder, to edit them"),

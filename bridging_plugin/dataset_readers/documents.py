@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Optional
 
-from allennlp.common import FromParams
+from allennlp.common import FromParams, Tqdm
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 
@@ -202,7 +202,8 @@ class DocumentReader(DatasetReader):
         return document_instance(document)
 
     def _all_documents(self, path: str) -> Iterable[Document]:
-        return read_documents(path, self._format, ontonotes=self._ontonotes)
+        documents = read_documents(path, self._format, ontonotes=self._ontonotes)
+        return Tqdm.tqdm(documents, desc="Reading", unit=" documents", delay=2)
 
     def _read(self, file_path: str) -> Iterator[Instance]:
         return map(self.text_to_instance, self.documents(str(file_path)))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 import torch
@@ -50,6 +51,7 @@ class Encoder:
         self.size: int = model.config.hidden_size
         self.fingerprint = fingerprint(self._tokenizer, model)
         self._frozen_depth = self._depth - (settings.trainable.layers if settings.trainable else 0)
+        self._frozen_layers = sorted({n for n in self._layers if n <= self._frozen_depth})
         self.tuned = tuned_weights(settings.trainable, self._stack, self._frozen_depth)
         self._first_position = _first_position(model.config)
         self._bfloat16 = False
@@ -86,6 +88,24 @@ class Encoder:
             yield
         finally:
             self._in_step = None
+
+    def cache_entries(
+        self, tokens: Sequence[str], device: torch.device
+    ) -> dict[Path, tuple[int, int]]:
+        """Each file that `step` keeps for a text, with its word pieces and bytes. Nothing runs."""
+        precision, entries = self.settings.cache, {}
+        if precision is None:
+            return {}
+
+        def note(batch: Batch) -> Tensor:
+            pieces, words = batch.ids.numel(), len(batch.words)
+            rows = words * len(self._frozen_layers) + pieces * (self._frozen_depth < self._depth)
+            path = _cache_file(self._cache_key(batch, device), precision)
+            entries[path] = pieces, rows * self.size * getattr(torch, precision).itemsize
+            return torch.empty(words, len(self._layers), self.size)
+
+        self._by_window(note, [tokens], torch.device("cpu"), lambda states: states[:0])
+        return entries
 
     def to(self, device: torch.device) -> None:
         self._model.to(device)
@@ -153,10 +173,17 @@ class Encoder:
         hidden = self._hidden_states(batch, self._bfloat16)
         return torch.stack([batch.at_words(hidden[layer]) for layer in self._layers], dim=1)
 
+    def _trains_in_bfloat16(self, device: torch.device) -> bool:
+        trainable = self.settings.trainable
+        return bool(trainable and trainable.mixed_precision) and has_bfloat16(device)
+
+    def _cache_key(self, batch: Batch, device: torch.device) -> list[Any]:
+        key = [self.fingerprint.hex(), self._frozen_depth, self._frozen_layers]
+        return [*key, batch.ids.tolist(), batch.words.tolist(), self._trains_in_bfloat16(device)]
+
     def _run_cached(self, batch: Batch) -> Tensor:
-        top, trainable = self._frozen_depth, self.settings.trainable
-        frozen = sorted({layer for layer in self._layers if layer <= top})
-        bfloat16 = bool(trainable and trainable.mixed_precision) and has_bfloat16(batch.ids.device)
+        top, frozen, trainable = self._frozen_depth, self._frozen_layers, self.settings.trainable
+        bfloat16 = self._trains_in_bfloat16(batch.ids.device)
 
         def compute() -> dict[str, Tensor]:
             with passing_on(self._stack[top:]):
@@ -165,8 +192,7 @@ class Encoder:
             pieces = {"pieces": hidden[top]} if top < self._depth else {}
             return pieces | {str(layer): batch.at_words(hidden[layer]) for layer in frozen}
 
-        key = [self.fingerprint.hex(), top, frozen, batch.ids.tolist(), batch.words.tolist()]
-        key.append(bfloat16)
+        key = self._cache_key(batch, batch.ids.device)
         states = _cached(key, compute, self.settings.cache, batch.ids.device)
 
         def compute_top() -> dict[str, Tensor]:
@@ -259,6 +285,11 @@ def _check_encoder(network: OnEncoder, weights: dict[str, Tensor], prefix: str, 
         )
 
 
+def _cache_file(key: Any, precision: CachePrecision) -> Path:
+    digest = hashlib.sha256(json.dumps([_CACHE_VERSION, precision, key]).encode()).hexdigest()
+    return cache_folder("states") / f"{digest}.safetensors"
+
+
 def _cached(
     key: Any,
     compute: Callable[[], dict[str, Tensor]],
@@ -268,8 +299,7 @@ def _cached(
     """What `compute` gives, rounded to `precision` the first time too. `key` must be JSON."""
     if precision is None:
         return compute()
-    digest = hashlib.sha256(json.dumps([_CACHE_VERSION, precision, key]).encode()).hexdigest()
-    path = cache_folder("states") / f"{digest}.safetensors"
+    path = _cache_file(key, precision)
     try:
         states = load_file(path)
     except (FileNotFoundError, SafetensorError):

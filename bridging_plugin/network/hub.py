@@ -16,7 +16,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging as transformers_logging
 
-from bridging_plugin.core.files import cache_folder
+from bridging_plugin.core.files import cache_folder, write_whole
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.network.settings import LowerCase
 
@@ -89,7 +89,7 @@ def portable_name(name: str) -> str:
         return name
     folder = Path(name).resolve()
     alias = f"{folder.name}-{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
-    (cache_folder("encoders") / alias).write_text(str(folder), encoding="utf-8")
+    write_whole(cache_folder("encoders") / alias, str(folder).encode())
     return FOLDER_PREFIX + alias
 
 

@@ -31,6 +31,7 @@ from bridging_plugin.resolver import Resolver
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.counts import is_scored
 from bridging_plugin.scoring.measures import MEASURES, headline
+from bridging_plugin.scoring.typesetting import markdown
 from bridging_plugin.systems.cascade.settings import StatusLabels
 from bridging_plugin.training.checked import CheckedTraining, announce
 from bridging_plugin.training.corrections import (
@@ -41,7 +42,6 @@ from bridging_plugin.training.corrections import (
     disagreements,
 )
 from bridging_plugin.training.runs import as_json, device_of
-from bridging_plugin.training.tables import markdown
 
 logger = logging.getLogger(__name__)
 

@@ -34,7 +34,6 @@ from bridging_plugin.network.encoder import Encoder
 from bridging_plugin.systems.cascade.features import passages
 from bridging_plugin.systems.cascade.network import CascadeNetwork
 from bridging_plugin.training import runs
-from bridging_plugin.training.cache_entries import cache_entries
 
 logger = logging.getLogger(__name__)
 
@@ -326,7 +325,7 @@ def _entries(
     run: TrainModel, encoder: Encoder, documents: Iterable[Document]
 ) -> dict[Path, tuple[int, int]]:
     device = run.model.network.device
-    each = (cache_entries(encoder, tokens, device) for tokens in _texts(run, documents))
+    each = (encoder.cache_entries(tokens, device) for tokens in _texts(run, documents))
     return dict(chain.from_iterable(own.items() for own in each))
 
 
