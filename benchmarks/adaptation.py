@@ -11,12 +11,11 @@ import random
 from pathlib import Path
 from statistics import mean, stdev
 
-from bridging_plugin.training.tables import markdown
-
 from bridging_plugin import Document, Resolver
 from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.scoring import count_document, pool
 from bridging_plugin.scoring.measures import headline
+from bridging_plugin.scoring.typesetting import markdown
 from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.runs import train
 

@@ -21,8 +21,10 @@ from bridging_plugin.scoring import (
     count_document,
     pool,
     summarize,
+    tables,
 )
-from bridging_plugin.training import runs, tables
+from bridging_plugin.scoring.typesetting import markdown
+from bridging_plugin.training import runs
 from bridging_plugin.training.experiments import load_config
 from bridging_plugin.training.information_status import BASELINES, fit_and_label
 
@@ -83,7 +85,7 @@ class Experiments:
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    print(tables.markdown(header, rows), end="\n\n")
+    print(markdown(header, rows), end="\n\n")
 
 
 def print_comparison(experiments: Experiments, names: list[str]) -> None:

@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bridging_plugin.training.tables import markdown
-
 from bridging_plugin.core.document import Document
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.formats import read_documents
 from bridging_plugin.scoring import Counts, count_document, summarize
+from bridging_plugin.scoring.typesetting import markdown
 from bridging_plugin.systems.rules import RULE_SETS, RuleResolver
 from bridging_plugin.systems.rules.parser import DEFAULT_PARSER
 

@@ -87,8 +87,6 @@ OBJECT_OPENERS = ARTICLES | POSSESSIVES | listed("me him it us them this these")
 # Nouns, verbs and adjectives
 
 VAGUE = PRONOUNS | INDEFINITES | QUANTIFIERS | listed("ones other thing things stuff")
-# Nouns that say little without the word before them, as in *battery life*.
-BLAND_NOUNS = listed("control level life quality rate service size speed system time type")
 # What a manual calls its subject, and nobody would search for.
 STAND_INS = listed("appliance device equipment item model product unit")
 BARE_PLACES = listed("home work school bed town")  # "She went home."

@@ -10,8 +10,9 @@ from bridging_plugin.core.document import Span
 
 BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\r\n]*[\r\n]|[\u2029\f]")
 LIST_ITEM = re.compile(r"(?:[-*•]|[0-9]{1,2}[.)])[ \t]+[A-Z]|•")
-STOP = re.compile(r"[.!?…]+")
-CLOSERS = frozenset("\"'”’)]»")
+UNSPACED_STOPS = frozenset("。！？")
+STOP = re.compile(r"[.!?…。！？।؟۔]+")
+CLOSERS = frozenset("\"'”’)]»」』）")
 CITATION = re.compile(r"\[(?:[0-9][0-9,– -]{0,20}|citation needed)\]")
 ATTRIBUTION = re.compile(r"[A-Z]\w{0,20}\s{1,2}(?:said|says?|asked|asks?|called|cried)[.,]")
 LOWER_CASE = re.compile(r"[(\[]?[a-z]")
@@ -42,7 +43,8 @@ def sentence_starts(text: str, spans: list[Span]) -> Iterator[int]:
         opens = _opens(text, gap, token, end, in_quotes)
         in_quotes = opens if token == '"' else in_quotes
         trailing = start < citation_end or (token in CLOSERS and not opens)
-        is_apart = gap or (ending and _is_glued_sentence(word, ending, text, start))
+        is_apart = gap or ending in UNSPACED_STOPS
+        is_apart = is_apart or (ending and _is_glued_sentence(word, ending, text, start))
         if (
             not index
             or (gap not in ("", " ") and _breaks_layout(text, gap, start))

@@ -24,7 +24,13 @@ LEFTOVER = re.compile(
 )
 BREAKS: dict[str | None, str] = {"line": "\n", "paragraph": "\n\n", None: ""}
 
-CHUNK = re.compile(r"\S+")
+# Chinese, Japanese, Thai, Lao, Burmese and Khmer put no spaces between words, so each character is
+# a token, as is their punctuation.
+UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff01\uff08\uff09\uff0c"
+    r"\uff1a\uff1b\uff1f"
+)
+CHUNK = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 # spaCy's time grows with the square of a run's length, so a longer run stays one token.
 LONGEST_SPLIT = 300

@@ -50,6 +50,8 @@ from bridging_plugin.text.tokenizer import tokenize
         ("It stopped working.<br />The wand<BR>broke", "It stopped working . ¶ The wand broke"),
         ("<p>Good</p><p>Pros<br><br>light</p>", "Good ¶ Pros ¶ light"),
         ("<b>Ana</b>'s friend(s) left.</i>&nbsp;\x1b[32mWhy", "Ana 's friend(s) left . ¶ Why"),
+        ("船来了。帆 is 红的！", "船 来 了 。 ¶ 帆 is 红 的 ！"),  # noqa: RUF001
+        ("नाव आई। पाल फटा था।", "नाव आई । ¶ पाल फटा था ।"),
         ("Do this:\n1. Cut it\n2. Dry it\n- Rest", "Do this : ¶ 1. Cut it ¶ 2. Dry it ¶ - Rest"),
     ],
 )

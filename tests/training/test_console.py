@@ -42,9 +42,12 @@ def test_training_shows_progress_and_results_and_logs_the_rest(
     assert predict[:3] == ["allennlp", "predict", str(tmp_path / "run/model.tar.gz")]
 
 
-@pytest.mark.parametrize("source", ["demo.txt", "text", "gumbridge/dev", "notes.md", "rows.csv"])
+@pytest.mark.parametrize(
+    "source", ["demo.txt", "text", "gumbridge/dev", "notes.md", "rows.csv", "about.jsonl"]
+)
 def test_predict_reads_what_bridging_does(allennlp, tiny_archive, fixtures, tmp_path, source):
     (tmp_path / "notes.md").write_text("# Boats\n\nAna bought a *boat*. The mast fell.\n")
+    (tmp_path / "about.jsonl").write_text('{"text": "The lid broke.", "context": "a kettle"}\n')
     (tmp_path / "rows.csv").write_text("stars,text\n5,Ana rowed.\n1,The mast fell.\n")
     path = tmp_path / source if (tmp_path / source).exists() else fixtures / source
     ours, theirs = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
