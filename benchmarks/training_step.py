@@ -25,8 +25,8 @@ ROOT = Path(__file__).resolve().parents[1]
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 # What each changes in the loss of `isnotes.jsonnet`, if it is not pre-training.
 STAGES = {
-    "Max-margin loss": {"kind": "max_margin", "warmup": 0},
-    "Likelihood, as in the warm-up": {"kind": "likelihood"},
+    "The default loss, after any warm-up": {"warmup": 0},
+    "The likelihood": {"kind": "likelihood"},
     "Pre-training": None,
 }
 

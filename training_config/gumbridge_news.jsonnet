@@ -12,7 +12,6 @@ local others = [
   ruleSet:: 'isnotes',
   undersampling:: { first_mention: 0.18, later_mention: 0.44 },
   documentsPerEpoch:: 50,
-  epochs:: 30,
   dataset_reader: self.reader { exclude_genres: others },
   validation_dataset_reader: self.reader,
 }

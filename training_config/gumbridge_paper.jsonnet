@@ -10,7 +10,6 @@ local litbank = (import 'lib/environment.libsonnet').litbank;
   model+: { loss+: { kind: 'likelihood', undersampling: $.undersampling } },
   documentsPerEpoch:: 197,
   epochs:: 8,
-  warmupEpochs:: self.epochs / 2,
   scale:: {
     network: {
       encoder: {

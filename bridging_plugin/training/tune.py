@@ -64,6 +64,7 @@ def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
         ),
         (status, "loss.weights", ["status"], WEIGHTS),
         (settings.rules and settings.rules.use == "feature", "loss.weights", ["rule"], WEIGHTS),
+        (max_margin, "loss.weights", ["antecedent"], WEIGHTS),
         (max_margin, "loss.bridging_costs", errors, COSTS),
         (max_margin and coreference, "loss.coreference_costs", errors, COSTS),
         (status, "loss.status_costs", ["bridging", "other"], COSTS),

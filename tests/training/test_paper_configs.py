@@ -75,7 +75,10 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
     full = config(f"{corpus}.jsonnet")
     model, loss = full["model"], full["model"]["loss"]
     assert model["encoder"]["name"] == "google-bert/bert-large-cased"
-    assert loss["weights"] == {"bridging": 1, "coreference": 1, "status": 1, "rule": rule}
+    assert (
+        loss["weights"].items()
+        > {"bridging": 1, "coreference": 1, "status": 1, "rule": rule}.items()
+    )
     assert loss["bridging_costs"] == {"false_link": 0.1, "false_new": cost, "wrong_link": cost}
     assert [model["constraints"][f"p{n}"] for n in range(1, 6)] == [p1, 0.05, 0.5, 0.05, 1]
     assert (loss["kind"], loss["undersampling"] is None) == (kind, kind == "max_margin")
@@ -87,20 +90,20 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
 
 
 @pytest.mark.parametrize(
-    ("file", "corpus", "documents"),
+    ("file", "corpus", "weight"),
     [
-        ("isnotes.jsonnet", "isnotes", 800),
-        ("bashi.jsonnet", "bashi", 800),
-        ("gumbridge_news.jsonnet", "isnotes", 1000),
-        ("baselines/mm_mtl.jsonnet", "isnotes", 800),
-        ("baselines/mm_mtl.jsonnet", "gumbridge", 788),
-        ("baselines/mm_mtl.jsonnet", "arrau_open", 150),
+        ("isnotes.jsonnet", "isnotes", 10),
+        ("bashi.jsonnet", "bashi", 20),
+        ("gumbridge_news.jsonnet", "isnotes", 10),
+        ("baselines/mm_mtl.jsonnet", "gumbridge", 10),
+        ("baselines/mm_mtl.jsonnet", "arrau_open", 10),
         ("arrau.jsonnet", "arrau", 0),
         ("baselines/yp_mtl.jsonnet", "isnotes", 0),
     ],
 )
-def test_only_the_max_margin_loss_gets_a_warm_up(real_folders, file, corpus, documents):
-    assert config(file, corpus)["model"]["loss"]["warmup"] == documents
+def test_only_the_max_margin_loss_gets_the_antecedent_term(real_folders, file, corpus, weight):
+    loss = config(file, corpus)["model"]["loss"]
+    assert (loss["weights"]["antecedent"], loss.get("warmup", 0)) == (weight, 0)
 
 
 @pytest.mark.parametrize("corpus", CORPORA)

@@ -38,9 +38,6 @@ local fixtureScale = {
   undersampling:: error 'the corpus config must set undersampling',
   documentsPerEpoch:: error 'the corpus config must set documentsPerEpoch',
   epochs:: 150,
-  // Not in the paper: epochs of the likelihood before the max-margin loss, which collapses without them.
-  warmupEpochs:: 20,
-  warmupDocuments:: if self.usesFixtures then 20 else self.warmupEpochs * self.documentsPerEpoch,
   scale:: if self.usesFixtures then fixtureScale else paperScale,
 
   // Adam's rate falls by 0.1% every 100 steps; AllenNLP applies that once an epoch.
@@ -98,9 +95,10 @@ local fixtureScale = {
     constraints: { p1: 0.5, p2: 0.05, p3: 0.5, p4: 0.05, p5: 1.0, hard: false },
     loss: {
       kind: 'max_margin',
-      warmup: if self.kind == 'max_margin' then config.warmupDocuments else 0,
       undersampling: null,
-      weights: { bridging: 1.0, coreference: 1.0, status: 1.0, rule: 0.5 },
+      // Not in the paper: without the `antecedent` term, the max-margin loss ties every candidate.
+      local antecedent = if self.kind == 'max_margin' then 2 * self.bridging_costs.wrong_link else 0,
+      weights: { bridging: 1.0, coreference: 1.0, status: 1.0, rule: 0.5, antecedent: antecedent },
       bridging_costs: { false_link: 0.1, false_new: 5.0, wrong_link: 5.0 },
       coreference_costs: { false_link: 1.0, false_new: 1.0, wrong_link: 1.0 },
       status_costs: { bridging: 10.0, other: 1.0 },

@@ -106,11 +106,9 @@ def agreeing_statuses(
 
 
 class Warmup(nn.Module):
-    """A guard against the max-margin loss giving every candidate the same score.
+    """The likelihood before the max-margin loss, after Wiseman et al. (2015).
 
-    With costs 0.1, 5 and 5, that is the cheapest answer for a mention that is over 2% likely to be
-    an anaphor and has no antecedent likelier than not. Starting with the likelihood is the usual
-    cure (Wiseman et al. 2015). Checkpoints hold the count of documents, so `--recover` goes on.
+    Checkpoints hold the count of documents, so `--recover` goes on.
     """
 
     documents: Tensor
