@@ -15,7 +15,7 @@ from bridging_plugin.integrations.service.app import (
     require_server,
     serve,
 )
-from bridging_plugin.integrations.service.batching import in_stages
+from bridging_plugin.integrations.service.batching import in_stages, share_one_heap
 
 
 def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +52,7 @@ def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_serve(arguments: argparse.Namespace) -> None:
     require_server()
+    share_one_heap()
     if reviewer := make_reviewer(arguments):
         reviewer.check_key()
     with listen(arguments.host, arguments.port) as listener:

@@ -24,9 +24,8 @@ Answer = asyncio.Future[Document | Exception]
 _PATIENCE = 0.15
 _LONGEST_WAIT = 0.1
 
-# In seconds. After every batch, it would take a twentieth of the time to get the memory back.
-_TRIM_AFTER = 3
 _C_LIBRARY: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
+_M_ARENA_MAX = -8
 
 NOT_REVIEWED = "not_reviewed"
 """The key under which a record says what its review lacks."""
@@ -45,7 +44,6 @@ class Batcher:
         self._waiting: dict[Answer, Document] = {}
         self._worker: asyncio.Task[None] | None = None
         self._arrival = asyncio.Event()
-        self._trimming: asyncio.TimerHandle | None = None
 
     async def annotate(self, document: Document) -> Document:
         """If this is cancelled before its batch begins, the model never sees the document."""
@@ -65,12 +63,10 @@ class Batcher:
     async def _work(self) -> None:
         while batch := self._take():
             start = time.monotonic()
-            running = self._thread.submit(self._predict, list(batch.values()))
+            running = self._thread.submit(self._run, list(batch.values()))
             for future, outcome in zip(batch, await asyncio.wrap_future(running), strict=True):
                 if not future.cancelled():
                     future.set_result(outcome)
-            if self._trimming is None:
-                self._trimming = asyncio.get_running_loop().call_later(_TRIM_AFTER, self._trim)
             if (clients := len(batch) + len(self._waiting)) > 1:
                 seconds = min(_PATIENCE * (time.monotonic() - start), _LONGEST_WAIT)
                 await self._gather(clients, seconds)
@@ -92,11 +88,10 @@ class Batcher:
             futures.append(future)
         return {future: self._waiting.pop(future) for future in futures}
 
-    def _trim(self) -> None:
-        """Tensors of ever new sizes leave holes in glibc's heap, which it keeps unless asked."""
-        self._trimming = None
-        if hasattr(_C_LIBRARY, "malloc_trim"):
-            _C_LIBRARY.malloc_trim(0)
+    def _run(self, documents: list[Document]) -> list[Document | Exception]:
+        outcomes = self._predict(documents)
+        _return_free_memory()
+        return outcomes
 
     def _predict(self, documents: list[Document]) -> list[Document | Exception]:
         """If a batch fails, each document is tried alone, so that only the culprit fails."""
@@ -106,6 +101,18 @@ class Batcher:
             if len(documents) == 1:
                 return [error]
         return [outcome for document in documents for outcome in self._predict([document])]
+
+
+def share_one_heap() -> None:
+    """Call this before any thread starts: glibc does not trim the end of a thread's own heap."""
+    if hasattr(_C_LIBRARY, "malloc_trim"):
+        _C_LIBRARY.mallopt(_M_ARENA_MAX, 1)
+
+
+def _return_free_memory() -> None:
+    """Tensors of ever new sizes leave holes in glibc's heap, which it keeps unless it is asked."""
+    if hasattr(_C_LIBRARY, "malloc_trim"):
+        _C_LIBRARY.malloc_trim(0)
 
 
 def in_stages(resolver: "Resolver", tokens: int, reviews: int, seconds: float) -> Annotate:

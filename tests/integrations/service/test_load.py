@@ -53,8 +53,7 @@ def test_clients_that_ask_in_a_loop_come_to_share_a_batch(monkeypatch):
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the holes are glibc's")
-def test_the_memory_that_a_batch_has_freed_goes_back_to_the_system(monkeypatch):
-    monkeypatch.setattr(batching, "_TRIM_AFTER", 0)
+def test_the_memory_that_a_batch_has_freed_goes_back_to_the_system():
     kept, sizes = [], []
 
     def pipe(documents):
@@ -62,11 +61,7 @@ def test_the_memory_that_a_batch_has_freed_goes_back_to_the_system(monkeypatch):
         sizes.append(psutil.Process().memory_info().rss)
         return documents
 
-    async def ask():
-        await batching.Batcher(pipe, tokens=40).annotate(Document("text", [["Rain"]]))
-        await asyncio.sleep(0.01)
-
-    asyncio.run(ask())
+    asyncio.run(batching.Batcher(pipe, tokens=40).annotate(Document("text", [["Rain"]])))
     assert psutil.Process().memory_info().rss < sizes[0] - 50e6
 
 
