@@ -21,7 +21,6 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         '"': r"\texttt{\char34}",
         "`": r"\`{}",
-        "-": "-{}",  # Two would become a dash.
         # At the start of a row, these would be taken for arguments of the `\\` before it.
         "[": "{[}",
         "*": "{*}",
@@ -40,7 +39,7 @@ def _in_markdown(text: str) -> str:
 
 
 def latex(header: Sequence[str], body: Iterable[Sequence[str]], note: str = "") -> str:
-    """A `tabular` that needs no package, with the note as a comment.
+    """A `tabular` that needs no package, with the note as a comment that can be its caption.
 
     To fit a page, columns share the first word of their titles, and intervals get their own line.
     """
@@ -58,7 +57,7 @@ def latex(header: Sequence[str], body: Iterable[Sequence[str]], note: str = "") 
     lines = [" & ".join(row) + r" \\" for row in rows]
     return "\n".join(
         [
-            *([f"% {printable(note)}"] if note else []),
+            *([f"% {_in_latex(note)}"] if note else []),
             r"{\footnotesize\setlength{\tabcolsep}{3pt}%",
             rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}",
             *[r"\hline", *lines[:2], r"\hline", *lines[2:], r"\hline"],
@@ -68,7 +67,8 @@ def latex(header: Sequence[str], body: Iterable[Sequence[str]], note: str = "") 
 
 
 def _in_latex(text: str) -> str:
-    return printable(text).translate(_LATEX)
+    # Two hyphens would become a dash.
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
 
 
 def _figures_in_latex(cell: str) -> str:

@@ -78,8 +78,8 @@ def test_a_name_stays_on_its_line():
 
 def test_latex():
     rows = [["[a_b|c&5%", "1.0", "2.0 ± 0.1 [-1.0, +3.0]", "<0.001"]]
-    lines = latex(["", "IS P", "IS F", "p"], rows, "One\nline").splitlines()
-    assert lines[0] == "% One line"
+    lines = latex(["", "IS P", "IS F", "p"], rows, "95% two-sided,\na|b--c").splitlines()
+    assert lines[0] == r"% 95\% two-sided, a\textbar{}b-{}-c"  # It can be pasted into a caption.
     assert [line for line in lines if line.endswith(r"\\")] == [
         r" & \multicolumn{2}{c}{IS} & p \\",
         r" & P & F &  \\",
