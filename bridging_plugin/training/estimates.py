@@ -13,7 +13,7 @@ import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import astuple, dataclass
 from functools import partial
@@ -81,10 +81,12 @@ class Estimate:
         self._encoding: dict[str, float] = {}
         self._stand_ins: dict[Path, Path] = {}
         self._in_first_stages = 0.0
+        self._device: int | None = None
         self._runs, self._may_stop_early, self._devices = 0, False, set[str]()
 
     def add(self, planned: Planned, scored: Sequence[Document] = ()) -> None:
         """One system's runs. Each also predicts as much as `scored`."""
+        self._device = runs.device_index(planned[0][0])  # Its first stages run there too.
         run, seconds = self._measure(planned, scored)
         self._seconds["Encoding"] += seconds.pop("Encoding", 0)
         for phase, own in seconds.items():
@@ -138,7 +140,7 @@ class Estimate:
     ) -> tuple[TrainModel, dict[str, float]]:
         """The first run, built, and the seconds that all will take. Its fold stands for theirs."""
         config, start = planned[0][0], _clock() - self._in_first_stages
-        run = _build(config, Path(mkdtemp(dir=self._scratch)))
+        run = _build(config, Path(mkdtemp(dir=self._scratch)), self._device)
         building = _clock() - self._in_first_stages - start
         trainer, encoder = run.trainer, getattr(run.model.network, "encoder", None)
         encoder = encoder if isinstance(encoder, Encoder) else None
@@ -249,12 +251,12 @@ def _caching_in(folder: Path) -> Iterator[None]:
         os.environ.update({} if usual is None else {"BRIDGING_CACHE": usual})
 
 
-def _build(config: Config, folder: Path) -> TrainModel:
+def _build(config: Config, folder: Path, device: int | None) -> TrainModel:
     own = deepcopy({key: value for key, value in config.items() if key not in _NOT_BUILT})
     if own.get("type") == "adaptation":  # It would train its trial.
         own["type"] = "checked"
-    if devices := (config.get("distributed") or {}).get("cuda_devices"):
-        own["trainer"]["cuda_device"] = devices[0]
+    if device is not None:
+        own["trainer"]["cuda_device"] = device
     return TrainModel.from_params(Params(own), serialization_dir=str(folder), local_rank=0)
 
 
@@ -301,7 +303,8 @@ def _learn(run: TrainModel, batch: Batch) -> None:
         torch.nn.utils.clip_grad_norm_(run.model.parameters(), 1.0)
         trainer.optimizer.step()
     elif hasattr(annotator, "fit"):
-        with annotator.step(cached=True):
+        # So few documents may have too few statuses to solve for. They have been read by then.
+        with annotator.step(cached=True), suppress(ValueError):
             annotator.fit(batch["documents"])
 
 

@@ -7,6 +7,7 @@ done. Each run leaves its predictions in its folder, and `tables` scores and com
 import argparse
 import json
 import logging
+import signal
 import sys
 import threading
 from collections import defaultdict
@@ -319,11 +320,16 @@ def add_command(
 
     def run_quietly(arguments: argparse.Namespace) -> None:
         console.quieten("bridging_plugin.dataset_readers")  # They would report each fold.
-        with (
-            console.on_interrupt(lambda: "the same command goes on from here"),
-            suppress(_NoResults),
-        ):
-            command(arguments)
+        # AllenNLP makes `kill` an `Exception`, which would pass for a failed run or estimate.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with (
+                console.on_interrupt(lambda: "the same command goes on from here"),
+                suppress(_NoResults),
+            ):
+                command(arguments)
+        finally:
+            signal.signal(signal.SIGTERM, usual)
 
     parser.set_defaults(func=run_quietly, split=split or "test")
     parser.set_defaults(fold=None, ray=None, dry_run=False)

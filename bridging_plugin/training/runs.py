@@ -43,12 +43,16 @@ def as_json(config: Params | dict[str, Any]) -> dict[str, Any]:
     return json.loads(json.dumps(config, default=lambda block: block.as_dict(quiet=True)))
 
 
-def device_of(config: dict[str, Any]) -> str | None:
+def device_index(config: dict[str, Any]) -> int | None:
     """The device that a config chooses, or the first of several. `None` is any GPU."""
     chosen = (config.get("trainer") or {}).get("cuda_device")
     if chosen is None:
         chosen = next(iter((config.get("distributed") or {}).get("cuda_devices") or ()), None)
-    if not isinstance(chosen, int):
+    return chosen if isinstance(chosen, int) else None
+
+
+def device_of(config: dict[str, Any]) -> str | None:
+    if (chosen := device_index(config)) is None:
         return None
     return "cpu" if chosen < 0 else f"cuda:{chosen}"
 

@@ -4,11 +4,14 @@ import itertools
 import json
 import re
 import shutil
+import signal
 from types import SimpleNamespace
 
 import pytest
+import torch
+from allennlp.common.util import install_sigterm_handler
 
-from bridging_plugin.formats import read_documents
+from bridging_plugin.formats import read_documents, write_documents
 from bridging_plugin.network.archive import read_archive
 from bridging_plugin.training import estimates
 from bridging_plugin.training.experiments import Experiment
@@ -84,11 +87,40 @@ def test_other_kinds_of_training(kind, dry_run, cache, tiny_encoder, fixtures):
     assert ("  Training" in plan) == (kind != "rule_based")
 
 
-def test_a_cascades_first_stage_is_counted_and_not_trained(dry_run, cache, tiny_encoder, fixtures):
+@pytest.mark.parametrize("status", [None, "new"])
+def test_a_sample_that_cannot_be_fitted_alone(status, dry_run, tiny_encoder, fixtures, tmp_path):
+    config = every_model_type(tiny_encoder, fixtures, 1)["rules_svm"]
+    documents = list(read_documents(fixtures / "isnotes", ontonotes=fixtures / "isnotes_ontonotes"))
+    for own in documents[1:]:
+        for mention in own.mentions:
+            mention.status = status
+    write_documents(documents, data := tmp_path / "few_statuses.jsonl", "jsonl")
+    config |= {"dataset_reader": {"type": "bridging_documents"}, "train_data_path": str(data)}
+    assert "Documents: 10 for training" in dry_run(config)
+
+
+def test_a_first_stage_is_timed_on_the_runs_device_and_not_trained(
+    dry_run, cache, tiny_encoder, fixtures, monkeypatch
+):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     first, second = (cascade_config(tiny_encoder, fixtures / "gumbridge/dev", 1) for _ in range(2))
-    second["model"]["base"] = first
-    assert "  Pre-training " in dry_run(second)
+    second["model"]["base"], second["trainer"]["cuda_device"] = first, -1
+    plan = dry_run(second | {"type": "checked"})
+    assert "  Pre-training " in plan and "this machine's CPU\n" in plan
     assert not list((cache / "pretraining").iterdir())
+
+
+def test_kill_during_an_estimate_ends_the_command(
+    allennlp, trained_folders, three_folds, tmp_path, monkeypatch, request
+):
+    usual = signal.getsignal(signal.SIGTERM)
+    request.addfinalizer(lambda: signal.signal(signal.SIGTERM, usual))
+    install_sigterm_handler()  # As the `allennlp` program does.
+    monkeypatch.setattr(estimates.Estimate, "add", lambda *_: signal.raise_signal(signal.SIGTERM))
+    config, overrides = "training_config/baselines/rules.jsonnet", json.dumps(three_folds)
+    with pytest.raises(SystemExit, match="interrupted; the same command goes on"):
+        allennlp("cross-validate", config, "-s", tmp_path, "-o", overrides)
+    assert not trained_folders
 
 
 def test_time_grows_with_runs_and_epochs_but_shared_work_counts_once(
