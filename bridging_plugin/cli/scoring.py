@@ -199,6 +199,7 @@ def _table_report(groups: Paired, names: list[str], arguments: argparse.Namespac
         "signature": groups.settings.signature,
         "metric": metric,
         "documents": len(by_id),
+        "split": arguments.split if groups.has_folds else None,
         **sampling,
         "runs": tables.reports(outcomes, names[0], [metric], **sampling),
     }
@@ -211,7 +212,8 @@ def _table_text(report: Report, to: str) -> Iterator[str]:
         for column in dict.fromkeys([*tables.SYSTEM_COLUMNS, tested])
         if any(tables.COLUMNS[column] in row["mean"] for row in rows.values())
     ]
-    note = f"Scores in percent on {report['documents']:,} documents"
+    kind = f"{report['split']} documents" if report["split"] else "documents"
+    note = f"Scores in percent on {report['documents']:,} {kind}"
     if max(seeds := [len(row["seeds"]) for row in rows.values()]) > 1:
         counts = ", ".join(map(str, seeds if len(set(seeds)) > 1 else seeds[:1]))
         note += f", as the mean ± standard deviation over {counts} seeds"

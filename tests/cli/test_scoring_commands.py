@@ -207,7 +207,7 @@ def test_a_table_of_folders_and_files(bridging, runs):
         ["new_5%", "66.7 ± 28.9 [66.7, 66.7]", "+66.7 [+66.7, +66.7]", "0.250"],
         ["good", "50.0 [50.0, 50.0]", "+50.0 [+50.0, +50.0]", "0.250"],
     ]
-    assert "on 3 documents" in output.out and "over 2, 3, 1 seeds" in output.out
+    assert "on 3 test documents" in output.out and "over 2, 3, 1 seeds" in output.out
     assert output.err == ""
 
 
