@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
 from bridging_plugin.answers.insertions import Writer, apply
@@ -11,7 +11,7 @@ from bridging_plugin.answers.names import Kind, Name, agrees
 from bridging_plugin.core.document import Chunk, Document, Insertion, Mention, Span
 from bridging_plugin.errors import BridgingError
 from bridging_plugin.text import lexicon
-from bridging_plugin.text.outline import Heading, headings, paragraphs, trails
+from bridging_plugin.text.outline import Heading, all_headings, paragraphs, trails
 
 # From the dev half of `benchmarks/search.py`.
 ENTITY_THRESHOLD = 0.3
@@ -28,9 +28,9 @@ def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
     if size < 1:
         raise BridgingError(f"the size of a chunk is {size}, but must be at least 1 character")
     writer = Writer(document, **options)
-    insertions = [own for own in writer.insertions() if len(own.text) < size]
+    insertions = list(_fitting(writer.insertions(), size))
     ends = [own.end_char for own in insertions]
-    found = headings(document)
+    found = all_headings(document)
     cutter, named = _Cutter(document, found, insertions), _entities(document, writer)
     made = []
     for trail, section, body in _sections(document, found):
@@ -40,7 +40,7 @@ def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
             text = apply(document.text, inside, start, end)
             within = named[bisect_left(named, (start,)) : bisect_left(named, (end,))]
             names = list(dict.fromkeys(name for _, name in within))
-            above = [own.text for own in trail if document.offsets[own.start][0] < start]
+            above = [own.text for own in trail if own.line[0] < start]
             lines = [" > ".join(above), text, "; ".join(names)]
             made.append(
                 Chunk(
@@ -57,6 +57,16 @@ def chunks(document: Document, size: int, **options: Any) -> list[Chunk]:
     return made
 
 
+def _fitting(insertions: list[Insertion], size: int) -> Iterator[Insertion]:
+    """Those after one word cannot be parted, and must leave room for a character of it."""
+    for _, together in groupby(insertions, lambda own: own.end_char):
+        room = size - 1
+        for own in together:
+            if len(own.text) <= room:
+                room -= len(own.text)
+                yield own
+
+
 def _sections(
     document: Document, found: Sequence[Heading]
 ) -> Iterator[tuple[list[Heading], Span, int]]:
@@ -64,8 +74,8 @@ def _sections(
 
     A heading without a body opens the next section.
     """
-    text, starts = document.text, [_before(document, own.start) for own in found]
-    bodies = [0, *(_body(text, document.offsets[own.end - 1][1]) for own in found)]
+    text, starts = document.text, [own.line[0] for own in found]
+    bodies = [0, *(_body(text, own.line[1]) for own in found)]
     start = 0
     for trail, body, end in zip([[], *trails(found)], bodies, [*starts, len(text)], strict=True):
         if _INK.search(text, body, end) or end == len(text):
@@ -74,8 +84,8 @@ def _sections(
 
 
 def _body(text: str, heading_end: int) -> int:
-    """After the rest of a heading's line, and its underline if it has one."""
-    rest = re.compile(r"[^\r\n]*(?:\s*[=-]{3,}[ \t]*(?![^\r\n]))?\s*").match(text, heading_end)
+    """After a heading's underline, if it has one."""
+    rest = re.compile(r"(?:\s*[=-]{3,}[ \t]*(?![^\r\n]))?\s*").match(text, heading_end)
     return rest.end() if rest else heading_end
 
 

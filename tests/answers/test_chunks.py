@@ -85,6 +85,60 @@ def test_a_heading_stays_with_the_start_of_its_body(read, heading, newline):
     assert document.chunks(30)[2].search_text == "Care\nDry the base. Dry the cord."
 
 
+@pytest.mark.parametrize(
+    ("line", "heading"),
+    [
+        ("## `load()`", "load()"),
+        ("## [`load()`](api.md) {#load}", "load()"),
+        ("## The **`load()`** call ##", "The load() call"),
+        ("`load()`\n---", "load()"),
+        ("## <https://a.example/b>", "https://a.example/b"),
+        ("## C#", "C#"),
+        ("##\xa0Care", "Care"),
+        ('<h2 align="center">Care</h2>', "Care"),
+    ],
+)
+def test_a_heading_is_what_a_reader_sees(read, line, heading):
+    *_, last = read(f"# API\n\n## Use\n\nCall it.\n\n{line}\n\nIt loads.").chunks()
+    assert (last.headings, last.source_text) == (["API", heading], f"{line}\n\nIt loads.")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "```sh\n# `make` builds it\n```",
+        "~~~~\n~~~\n# `make` builds it\n~~~~",
+        "- ```\n  # `make` builds it\n  ```",
+        "<!--\n## Old\n-->",
+        "- Milk\n---\n\nGo.",
+        "> Mind the lid\n---\n\nGo.",
+        "It is hot.\n---\n\nGo.",
+        "## " + "Go on " * 60,
+    ],
+)
+def test_what_only_looks_like_a_heading_starts_no_chunk(read, rest):
+    assert [own.headings for own in read(f"# Care\n\nRead.\n\n{rest}\n").chunks()] == [["Care"]]
+
+
+def test_front_matter_has_no_headings_and_code_alone_is_a_body(read):
+    document = read("---\n# https://a.example\nkind: page\n---\n# Setup\n\n```\nmake\n```\n")
+    assert [own.headings for own in document.chunks()] == [[], ["Setup"]]
+
+
+@pytest.mark.parametrize("section", ["## Care\n\n```\n# oil\n```", "====\nCare\n====\n\nOil it."])
+def test_in_plain_text_a_headings_marks_go_with_it(section):
+    first, second = tokenize(f"It weaves.\n\n{section}").chunks()
+    assert (first.source_text, second.search_text) == ("It weaves.", section)
+    assert second.headings == ["Care"]
+
+
+def test_insertions_after_one_word_that_do_not_fit_together():
+    notation = "See {a boat|0} and {a mill|2}. {The top of {it|0 object 0.9}|1} fell."
+    document = annotated(notation, (1, 2, "entity-meronomy", 0.9))
+    assert document.chunks(60)[1].text == "The top of it [the boat] [related to the mill] fell."
+    assert document.chunks(30)[1].text == "The top of it [the boat] fell."
+
+
 def test_a_heading_at_the_end_is_not_lost(read):
     assert sources(read("# A\n\nGo on.\n\n# B\n"), 99) == ["# A\n\nGo on.", "# B"]
 
