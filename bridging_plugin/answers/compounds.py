@@ -8,7 +8,6 @@ training documents.
 import re
 from collections.abc import Sequence
 
-from bridging_plugin.answers.phrases import core_end
 from bridging_plugin.text import lexicon
 
 _ADJECTIVES = lexicon.ADJECTIVES | lexicon.listed(
@@ -79,17 +78,6 @@ _FUNCTION_WORDS = (
 _WORD = re.compile(r"[^\W\d]\w*([-/]\w+)*")
 
 
-def described_end(words: Sequence[str]) -> int:
-    """As `core_end`, but it reads on through *the flimsy, leaking lid*."""
-    end = core_end(words)
-    while "".join(words[end : end + 1]) == "," and len(rest := words[end + 1 :]) > 1:
-        is_list = not (_is_noun(words[end - 1]) or _is_noun(rest[0]) or rest[0] in _FUNCTION_WORDS)
-        if not is_list or (core_end(rest) == 1 and rest[1] != ","):
-            break
-        end += 1 + core_end(rest)
-    return end
-
-
 def compound(words: Sequence[str]) -> Sequence[str]:
     """The last of the words, which is a noun, with those before it that make a compound."""
     start = len(words) - 1
@@ -100,6 +88,12 @@ def compound(words: Sequence[str]) -> Sequence[str]:
     if 0 < start < len(words) - 1 and words[start].lower() in _UNITS:  # "a 12 inch screen"
         start += words[start - 1][0].isdigit() or words[start - 1].lower() in lexicon.NUMBERS
     return words[start:]
+
+
+def describes(word: str) -> bool:
+    """Whether a word in lower case is an adjective or a participle."""
+    is_word = word.islower() and _WORD.fullmatch(word) and word not in _FUNCTION_WORDS
+    return bool(is_word) and not _is_noun(word)
 
 
 def _is_noun(spelling: str) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bridging_plugin.answers.compounds import compound, described_end
-from bridging_plugin.answers.names import Kind, Name, Names, noun_end, one_line, plain_words
+from bridging_plugin.answers.compounds import compound
+from bridging_plugin.answers.names import Kind, Name, Names, noun_end, one_line
 from bridging_plugin.answers.phrases import is_phrase, is_plural
 from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.text import lexicon
@@ -115,7 +115,7 @@ def _stands_for(name: Name, subject: Name) -> bool:
 
 def _noun(document: Document, mention: Mention) -> list[str]:
     """The words of its noun, which may be a compound, without a capital that opens a sentence."""
-    end = mention.start + described_end(plain_words(document, mention))
+    end = noun_end(document, mention)
     text = document.text_of(mention.start, end)
     *before, noun = plain_word(text).split() or [text]
     words = [*before, noun.lstrip("\"'“‘([") or noun]

@@ -8,6 +8,7 @@ the head. The rules were adjusted on GUM's training documents.
 import re
 from collections.abc import Sequence
 
+from bridging_plugin.answers.compounds import describes
 from bridging_plugin.text import lexicon
 from bridging_plugin.text.lexicon import POSSESSIVE_MARKERS, POSTMODIFIER_OPENERS
 
@@ -87,7 +88,7 @@ def _ends_core(words: Sequence[str], at: int, conjuncts: bool) -> bool:
             after not in _FUNCTION_WORDS or after in lexicon.ADVERBS
         ):
             return False
-        return word == "," or not conjuncts
+        return (word == "," or not conjuncts) and not _joins_descriptions(words, at)
     if before in lexicon.CONJUNCTIONS or before == "," or after in _HYPHENS:
         return False
     if word in POSTMODIFIER_OPENERS:
@@ -111,6 +112,20 @@ def _ends_core(words: Sequence[str], at: int, conjuncts: bool) -> bool:
         )
         return is_plural(before) or (after != "of" and goes_on) or (is_passive and not after)
     return word.endswith("ly") and (_is_participle(after) or is_plural(before))
+
+
+def _joins_descriptions(words: Sequence[str], at: int) -> bool:
+    """Whether the noun is still to come, as at the comma of *the flimsy, wobbly lid*."""
+    before, rest = words[at - 1], words[at + 1 :]
+    if (
+        len(rest) < 2
+        or not describes(rest[0])
+        or not describes(before.lower() if at == 1 else before)
+    ):
+        return False
+    if rest[1] == "," or rest[1] in lexicon.CONJUNCTIONS:
+        return _joins_descriptions(words, at + 2)
+    return rest[1].islower() and _may_be_noun(rest[1]) and not _ends_core(rest, 1, False)
 
 
 def _verb(words: Sequence[str]) -> int | None:
