@@ -49,6 +49,7 @@ class Destination:
         self._makes_files = False
         self._unaccounted: set[str] = set()
         self._needs_hand_made = False
+        self._authors = stored.Authors()
 
     def is_file(self, path: Path | None) -> bool:
         """Whether the output is this file, under any name. `None` is standard input."""
@@ -135,11 +136,11 @@ class Destination:
 
     def account_for(self, document: Document) -> None:
         self._unaccounted.discard(document.id)
-        self._needs_hand_made = self._needs_hand_made and not stored.is_hand_made(document)
+        self._needs_hand_made = self._needs_hand_made and not self._authors.see(document)
 
     def settle(self) -> None:
         """Once all inputs are read: a person's work makes way only for a person's work."""
-        if self._needs_hand_made:
+        if self._needs_hand_made and not self._authors.include_a_person:
             raise self.refusal(stored.HAND_MADE)
 
     @contextmanager

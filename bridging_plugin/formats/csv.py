@@ -359,6 +359,8 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
             )
         if any(link.alternatives for link in document.bridging or ()):
             losses.note(document, "alternatives")
+        if document.bridging and document.extra.keys() - {OTHER_COLUMNS, "conllu", "ua"}:
+            losses.note(document, "a record's own keys", "join them by document_id", loss=False)
         for record in link_records(document):
             if record.keys() - header:
                 losses.note(document, "input columns that the first document lacks")

@@ -166,3 +166,49 @@ def test_a_format_that_drops_annotation_must_be_named(annotated, capsys):
     assert "x.conll" not in annotated()
     assert main(["convert", "gold.jsonl", "--to", "conll", "-o", "x.conll"]) == 0
     assert "warning: conll cannot hold bridging links" in capsys.readouterr().err
+
+
+def chain(links=(), keys=None, **mention):
+    """A line with two coreferent mentions."""
+    mentions = [
+        {"start": at, "end": at + 1, "entity": 0} | {k: v(at) for k, v in mention.items()}
+        for at in (0, 1)
+    ]
+    record = {"sentences": [["Ana", "herself"]], "mentions": mentions, "bridging": list(links)}
+    return json.dumps(record | (keys or {})) + "\n"
+
+
+SCORED = [{"anaphor": 1, "antecedent": 0, "score": 0.5}]
+GUESSED = {"head": int, "head_guessed": lambda _: True}
+
+
+@pytest.mark.parametrize(
+    ("stored", "is_a_persons"),
+    [
+        (chain(), True),
+        (chain(keys={"split_antecedents": []}, head=int), True),
+        (chain(SCORED, **GUESSED) + chain(), True),
+        (chain(**GUESSED), False),
+        (chain(coreference_score=lambda _: 0.5), False),
+        (chain(head=int), False),  # Predicted for given mentions with heads.
+        (chain() + chain(SCORED), False),  # Version 1 guessed no heads.
+    ],
+)
+def test_coreference_without_links_is_kept_unless_a_model_made_it(stored, is_a_persons, capsys):
+    Path("old.jsonl").write_text(stored)
+    assert main(["convert", "d/c.jsonl", "-o", "old.jsonl"]) == is_a_persons
+    assert ("holds a person's annotation" in capsys.readouterr().err) == is_a_persons
+    assert (Path("old.jsonl").read_text() == stored) == is_a_persons
+
+
+@pytest.mark.parametrize(("new", "status"), [(chain(), 0), (chain() + chain(SCORED), 1)])
+def test_a_persons_coreference_makes_way_only_for_a_persons(new, status):
+    Path("old.jsonl").write_text(chain())
+    Path("new.jsonl").write_text(new)
+    assert main(["convert", "new.jsonl", "-o", "old.jsonl"]) == status
+
+
+def test_the_link_table_says_that_it_lacks_a_records_keys(capsys):
+    Path("new.jsonl").write_text(chain(SCORED, {"product": "K7"}))
+    assert main(["convert", "new.jsonl", "-o", "links.csv"]) == 0
+    assert "cannot hold a record's own keys: join them by document_id" in capsys.readouterr().err

@@ -142,6 +142,7 @@ def test_a_row_says_who_reviewed_it_beside_the_users_column_of_that_name(column)
     )
 
 
+@pytest.mark.filterwarnings("ignore:csv cannot hold a record's own keys")
 def test_the_file_and_the_records_are_one_data_frame(fixtures):
     documents = [*read_documents(fixtures / "jsonl/version_1.jsonl"), linked(['"a,\r', "b\n"])]
     records = [record for document in documents for record in document.link_records()]
