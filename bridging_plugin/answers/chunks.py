@@ -21,6 +21,7 @@ _BLOCK = re.compile(r"\n\s*\n|\n(?=\|)")  # Code and tables have no paragraphs.
 _LINE = re.compile(r"[\r\n]+")
 _SPACE = re.compile(r"\s+")
 _INK = re.compile(r"[^\s\ufeff]")
+_WORD = re.compile(r"\w+")
 _BLAND = lexicon.DETERMINERS | lexicon.STAND_INS
 
 
@@ -168,5 +169,5 @@ def _entities(document: Document, writer: Writer) -> list[tuple[int, str]]:
     return sorted(
         (mention.start_char, writer.spelt_out(name))
         for mention, name in found
-        if name.kind <= Kind.COMMON and not _BLAND.issuperset(name.text.lower().split())
+        if name.kind <= Kind.COMMON and not _BLAND.issuperset(_WORD.findall(name.text.lower()))
     )

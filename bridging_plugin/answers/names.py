@@ -253,13 +253,15 @@ class Referents:
         """As `of`, but a description gives way to a nearer one that probably means something else.
 
         Sharing a noun is no proof: after *old boats* and then *boats*, *they* need not be old.
-        A name that a reviewer has seen and chosen stays.
+        The name is a `telling` one, but one that a reviewer has seen and chosen stays.
         """
         referent, nearest = self.of(pronoun), self._nearest.get(pronoun)
         if not referent or not nearest or pronoun.reviewed_by or referent.name.kind is Kind.PROPER:
             return referent
         is_apart = self._certainty(nearest) < _PROBABLE and agrees(pronoun, nearest)
-        return Referent(nearest, referent.score) if is_apart else referent
+        name = nearest if is_apart else referent.name
+        telling = self.telling(name, pronoun)
+        return Referent(telling if agrees(pronoun, telling) else name, referent.score)
 
     def to_link(self, antecedent: Mention) -> Referent | None:
         """As `of`, with a `telling` name."""

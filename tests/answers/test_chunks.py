@@ -178,8 +178,15 @@ def test_a_link_too_weak_to_insert_still_names_its_antecedent(score, expected):
 
 
 def test_what_has_no_name_worth_searching_is_no_entity():
-    document = annotated("{I|0} like {this product|1}. {I|0} use {it|1} with {milk|2}.")
+    document = annotated(
+        "{I|0} like {this product|1}. {I|0} use {it|1} with {milk|2}, {+|3} or {+|3}."
+    )
     assert document.chunks()[0].entities == []
+
+
+def test_a_pronoun_for_this_product_says_what_the_product_is():
+    document = annotated("Thanks for buying {this product|0}. {It|0} is quiet. Dry {the fan|0}.")
+    assert "It [the fan] is" in document.chunks()[0].text
 
 
 def test_a_document_without_text_has_none():
