@@ -25,8 +25,8 @@ ROOT = Path(__file__).resolve().parents[1]
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 # What each changes in the loss of `isnotes.jsonnet`, if it is not pre-training.
 STAGES = {
-    "The default loss, after any warm-up": {"warmup": 0},
-    "The likelihood": {"kind": "likelihood"},
+    "The config's loss, after any warm-up": {"warmup": 0},
+    "Equation 12": {"kind": "max_margin", "warmup": 0},
     "Pre-training": None,
 }
 

@@ -103,6 +103,7 @@ losses = Registry(
     "loss",
     {
         "max_margin": "systems.constrained_mtl.losses:max_margin",
+        "margin_likelihood": "systems.constrained_mtl.losses:margin_likelihood",
         "likelihood": "systems.constrained_mtl.losses:cost_free_likelihood",
         "joint_likelihood": "systems.constrained_mtl.losses:cost_free_likelihood",
     },

@@ -20,8 +20,8 @@ class ConstrainedMtl(AnnotatorModel):
         if self.training and is_hinge and tied > _MANY_TIED:
             logger.warning(
                 "The best candidates are tied for %.0f%% of the anaphors. If that lasts, the "
-                "max-margin loss has collapsed: raise model.loss.weights.antecedent to twice the "
-                "cost of a wrong link or more, or set model.loss.kind to likelihood",
+                "max-margin loss has collapsed: set model.loss.kind to margin_likelihood, which "
+                "keeps its costs",
                 100 * tied,
             )
         return metrics | {"tied_rows": tied}

@@ -51,7 +51,7 @@ class Tune(Subcommand):
 def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
     """The grid of each value that has an effect in this model. One that is 0 stays switched off."""
     status, coreference = settings.status is not None, settings.coreference
-    max_margin = settings.loss.kind == "max_margin"
+    has_costs = settings.loss.kind in ("max_margin", "margin_likelihood")
     soft = settings.constraints is not None and not settings.constraints.hard
     errors = ("false_link", "false_new", "wrong_link")
     groups = [
@@ -64,9 +64,8 @@ def search_space(settings: MultiTaskSettings) -> dict[str, tuple[float, ...]]:
         ),
         (status, "loss.weights", ["status"], WEIGHTS),
         (settings.rules and settings.rules.use == "feature", "loss.weights", ["rule"], WEIGHTS),
-        (max_margin, "loss.weights", ["antecedent"], WEIGHTS),
-        (max_margin, "loss.bridging_costs", errors, COSTS),
-        (max_margin and coreference, "loss.coreference_costs", errors, COSTS),
+        (has_costs, "loss.bridging_costs", errors, COSTS),
+        (has_costs and coreference, "loss.coreference_costs", errors, COSTS),
         (status, "loss.status_costs", ["bridging", "other"], COSTS),
         (soft and status, "constraints", ["p1", "p3"], HARDNESS),
         (soft and status and coreference, "constraints", ["p2", "p4"], HARDNESS),

@@ -111,7 +111,9 @@ def test_a_recovered_run_ends_with_the_weights_of_an_unbroken_one(
     torch.testing.assert_close(recovered, unbroken)
 
 
-@pytest.mark.parametrize("kind", ["max_margin", "likelihood", "joint_likelihood"])
+@pytest.mark.parametrize(
+    "kind", ["max_margin", "margin_likelihood", "likelihood", "joint_likelihood"]
+)
 def test_awkward_and_partly_annotated_documents_train(train, tiny_encoder, tmp_path, kind):
     def mention(start, **labels):
         return {"start": start, "end": start + 1, **labels}

@@ -66,8 +66,8 @@ def real_folders(fixtures, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("corpus", "rule", "cost", "p1", "kind", "epochs"),
     [
-        ("isnotes", 0.5, 5, 0.5, "max_margin", 150),
-        ("bashi", 20, 10, 1, "max_margin", 150),
+        ("isnotes", 0.5, 5, 0.5, "margin_likelihood", 150),
+        ("bashi", 20, 10, 1, "margin_likelihood", 150),
         ("arrau", 20, 5, 0.5, "likelihood", 200),
     ],
 )
@@ -75,13 +75,10 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
     full = config(f"{corpus}.jsonnet")
     model, loss = full["model"], full["model"]["loss"]
     assert model["encoder"]["name"] == "google-bert/bert-large-cased"
-    assert (
-        loss["weights"].items()
-        > {"bridging": 1, "coreference": 1, "status": 1, "rule": rule}.items()
-    )
+    assert loss["weights"] == {"bridging": 1, "coreference": 1, "status": 1, "rule": rule}
     assert loss["bridging_costs"] == {"false_link": 0.1, "false_new": cost, "wrong_link": cost}
     assert [model["constraints"][f"p{n}"] for n in range(1, 6)] == [p1, 0.05, 0.5, 0.05, 1]
-    assert (loss["kind"], loss["undersampling"] is None) == (kind, kind == "max_margin")
+    assert (loss["kind"], loss["undersampling"] is None) == (kind, kind == "margin_likelihood")
     assert (full["trainer"]["num_epochs"], pretraining(full)["trainer"]["num_epochs"]) == (
         epochs,
         15,
@@ -90,20 +87,16 @@ def test_the_papers_values(real_folders, corpus, rule, cost, p1, kind, epochs):
 
 
 @pytest.mark.parametrize(
-    ("file", "corpus", "weight"),
+    ("file", "corpus"),
     [
-        ("isnotes.jsonnet", "isnotes", 10),
-        ("bashi.jsonnet", "bashi", 20),
-        ("gumbridge_news.jsonnet", "isnotes", 10),
-        ("baselines/mm_mtl.jsonnet", "gumbridge", 10),
-        ("baselines/mm_mtl.jsonnet", "arrau_open", 10),
-        ("arrau.jsonnet", "arrau", 0),
-        ("baselines/yp_mtl.jsonnet", "isnotes", 0),
+        ("gumbridge_news.jsonnet", "isnotes"),
+        ("baselines/mm_mtl.jsonnet", "gumbridge"),
+        ("baselines/mm_mtl.jsonnet", "arrau_open"),
     ],
 )
-def test_only_the_max_margin_loss_gets_the_antecedent_term(real_folders, file, corpus, weight):
+def test_the_costs_are_soft_margins_from_the_first_epoch(real_folders, file, corpus):
     loss = config(file, corpus)["model"]["loss"]
-    assert (loss["weights"]["antecedent"], loss.get("warmup", 0)) == (weight, 0)
+    assert (loss["kind"], loss.get("warmup", 0)) == ("margin_likelihood", 0)
 
 
 @pytest.mark.parametrize("corpus", CORPORA)

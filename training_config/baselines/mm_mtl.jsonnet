@@ -1,10 +1,10 @@
-// Table 2, MM-MTL: bridging and coreference alone, with the max-margin loss.
+// Table 2, MM-MTL: bridging and coreference alone, with the paper's costs as margins.
 (import '../lib/full_model.libsonnet') {
   pretrained:: false,
   model+: {
     status: null,
     rules: null,
     constraints: null,
-    loss+: { kind: 'max_margin', undersampling: null },
+    loss+: { kind: 'margin_likelihood', undersampling: null },
   },
 }

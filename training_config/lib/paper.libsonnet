@@ -94,11 +94,10 @@ local fixtureScale = {
     rules: { rule_set: config.ruleSet, use: 'feature' },
     constraints: { p1: 0.5, p2: 0.05, p3: 0.5, p4: 0.05, p5: 1.0, hard: false },
     loss: {
-      kind: 'max_margin',
+      // Not in the paper, whose 'max_margin' gives all of an anaphor's candidates the same score.
+      kind: 'margin_likelihood',
       undersampling: null,
-      // Not in the paper: without the `antecedent` term, the max-margin loss ties every candidate.
-      local antecedent = if self.kind == 'max_margin' then 2 * self.bridging_costs.wrong_link else 0,
-      weights: { bridging: 1.0, coreference: 1.0, status: 1.0, rule: 0.5, antecedent: antecedent },
+      weights: { bridging: 1.0, coreference: 1.0, status: 1.0, rule: 0.5 },
       bridging_costs: { false_link: 0.1, false_new: 5.0, wrong_link: 5.0 },
       coreference_costs: { false_link: 1.0, false_new: 1.0, wrong_link: 1.0 },
       status_costs: { bridging: 10.0, other: 1.0 },

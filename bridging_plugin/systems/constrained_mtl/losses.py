@@ -33,9 +33,16 @@ class Scores(NamedTuple):
 def max_margin(scores: Tensor, gold: Tensor, costs: LinkCosts) -> Tensor:
     """Equation 12."""
     scores, gold = learnable(scores, gold)
-    cost = torch.where(gold[:, :1], costs.false_link, costs.wrong_link).repeat(1, scores.size(1))
-    cost[:, 0] = costs.false_new
-    return _hinge(scores, gold, cost.masked_fill(gold, 0.0))
+    return _hinge(scores, gold, _costs(gold, costs))
+
+
+def margin_likelihood(scores: Tensor, gold: Tensor, costs: LinkCosts) -> Tensor:
+    """Departure: softmax-margin (Gimpel & Smith 2010), with the costs of equation 12.
+
+    Under that equation, with costs 0.1, 5 and 5, equal scores are the cheapest answer for a mention
+    that is over 2% likely to be an anaphor and has no antecedent likelier than not.
+    """
+    return likelihood(scores + _costs(gold, costs), gold)
 
 
 def cost_free_likelihood(scores: Tensor, gold: Tensor, costs: LinkCosts) -> Tensor:
@@ -77,6 +84,13 @@ def link_losses(
             scores.coreference, targets.coreference, settings.coreference_costs
         )
     return losses
+
+
+def _costs(gold: Tensor, costs: LinkCosts) -> Tensor:
+    """Of choosing each option, which is 0 for a right one."""
+    cost = torch.where(gold[:, :1], costs.false_link, costs.wrong_link).repeat(1, gold.size(1))
+    cost[:, 0] = costs.false_new
+    return cost.masked_fill(gold, 0.0)
 
 
 def _kept_rows(rates: Undersampling, bridging: Tensor, coreference: Tensor | None) -> Tensor:

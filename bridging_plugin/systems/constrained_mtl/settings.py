@@ -78,12 +78,7 @@ class LossWeights(Settings):
     status: NonNegativeFloat = 1.0
     rule: NonNegativeFloat = 0.5
     antecedent: NonNegativeFloat = 0.0
-    """Departure: for a second bridging likelihood, over gold anaphors and without the dummy.
-
-    It keeps the max-margin loss from giving every candidate the same score. With costs 0.1, 5 and
-    5, that is the cheapest answer for a mention that is over 2% likely to be an anaphor and has no
-    antecedent likelier than not.
-    """
+    """Departure: for a second bridging likelihood, over gold anaphors and without the dummy."""
     mention: NonNegativeFloat = 1.0
 
 
