@@ -143,13 +143,13 @@ class DocumentReader:
 
     def _read_file(self, path: Path | None, source: Source) -> Iterator[Document]:
         format = self._format(path, source)
+        if format is not None and format in CORPORA:  # It may be zipped.
+            yield from self._read(source, format, self.on_error)
+            return
         cause = None if self.format else other_kind(source.header, format)
         if cause or format is None:
             cause = cause or f"cannot tell the format; name it with --from ({', '.join(READABLE)})"
             report(InputError(cause, source.name), self.on_error)
-            return
-        if format in CORPORA:
-            yield from self._read(source, format, self.on_error)
             return
         is_told = format in (self.format, path and format_of_name(path, [format]), "text", "csv")
         guess = f"taken for {format} by its first line; if it is not, name the format with --from"

@@ -6,8 +6,8 @@ import torch
 from bridging_plugin.core.document import BridgingLink, Document, Mention
 from bridging_plugin.network.inputs import UNLABELLED, Targets, targets_of
 from bridging_plugin.network.layers import likelihood
-from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses
-from bridging_plugin.systems.constrained_mtl.settings import LossSettings
+from bridging_plugin.systems.constrained_mtl.losses import Scores, link_losses, margin_likelihood
+from bridging_plugin.systems.constrained_mtl.settings import LinkCosts, LossSettings
 
 CPU = torch.device("cpu")
 
@@ -24,6 +24,15 @@ def test_likelihood_sums_the_right_options_and_skips_rows_without_one():
     scores = logs([1, 2, 5], [1, 1, 0], [1, 1, 1])
     gold = mask([0, 1, 1], [1, 0, 0], [0, 0, 0])
     assert likelihood(scores, gold).item() == pytest.approx(-log(7 / 8) - log(1 / 2))
+
+
+def test_the_margin_likelihood_raises_each_wrong_option_by_its_cost():
+    costs = LinkCosts(false_link=log(2), false_new=log(3), wrong_link=log(5))
+    scores = logs([1, 1, 1], [1, 4, 2], [1, 0, 1])
+    # No anaphor, an anaphor, and one whose antecedent is masked.
+    gold = mask([1, 0, 0], [0, 1, 0], [0, 1, 0])
+    expected = -log(1 / (1 + 2 + 2)) - log(4 / (3 + 4 + 2 * 5))
+    assert margin_likelihood(scores, gold, costs).item() == pytest.approx(expected)
 
 
 def test_the_joint_likelihood_has_one_dummy_for_both_tasks():
