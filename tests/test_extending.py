@@ -163,7 +163,7 @@ def test_prediction_finds_the_parts_by_flag_or_entry_point_and_never_by_archive(
 
     by_flag = run([], "", "--include-package my_parts")
     assert by_flag.stdout.splitlines()[-1] == "[1, 0] False"
-    assert "there is no constraint called 'p6'" in by_flag.stderr
+    assert "there is no constraint called 'indefinite'" in by_flag.stderr
     assert "--include-package" in by_flag.stderr
     assert run([site], "").stdout.splitlines() == [by_flag.stdout.splitlines()[0], "[0] False"]
 
