@@ -1,7 +1,7 @@
 """The errors and warnings that users are meant to read: one line, with place, cause and remedy."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -36,6 +36,11 @@ class LossWarning(BridgingWarning):
 def warn(message: str, place: str | None = None, *, loss: bool = False) -> None:
     category = LossWarning if loss else BridgingWarning
     warnings.warn(f"{place}: {message}" if place else message, category, stacklevel=2)
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """A list for a message, which ends in "..." if there are more."""
+    return ", ".join([*names[:most], *["..."] * (len(names) > most)])
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError, first_few, warn
 from bridging_plugin.formats.conll import best_versions
 from bridging_plugin.formats.registry import (
     CONVERTED,
@@ -24,7 +24,6 @@ from bridging_plugin.formats.registry import (
 # With more in its name, only capitals mark a notice: `GUM-LICENSE`, but not `drivers_license`.
 NOTICE = re.compile(r"(?i:readme|licen[cs]e|copying)|(.*[-_])?(README|LICEN[CS]E|COPYING)([-_].*)?")
 NUMBERED = re.compile(r"(.*)-[0-9]+")
-MOST_NAMED = 5
 MANIFEST = ".manifest.json"
 """In a folder of shards. Its `shards` has an entry for each `part-NNNNNNN` that is to be there."""
 PROSE = ("text", "markdown", *CONVERTED)
@@ -68,8 +67,7 @@ def files_in(folder: Path, format: str | None, is_output: Callable[[Path], bool]
 
 
 def _listed(paths: set[Path], folder: Path, one: str, several: str) -> str:
-    names = [str(path.relative_to(folder)) for path in sorted(paths)[:MOST_NAMED]]
-    listed = ", ".join(names + ["..."] * (len(paths) > MOST_NAMED))
+    listed = first_few([str(path.relative_to(folder)) for path in sorted(paths)])
     return f"{len(paths):,} {one if len(paths) == 1 else several} ({listed})"
 
 

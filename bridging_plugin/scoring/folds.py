@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from bridging_plugin.errors import InputError
+from bridging_plugin.errors import InputError, first_few
 
 SPLITS = ("dev", "test")
-_MOST_NAMED = 5
 # A fold's folder, or the log beside it.
 _FOLD = re.compile(r"seed-(\d+)/fold-(\d+)(\.log)?")
 
@@ -46,7 +45,7 @@ def _check_finished(folds: list[Path], split: str, folder: Path) -> None:
     if other := next((own for own in SPLITS if not missing[own]), None):
         raise InputError(f"this run is scored on {other}; use --split {other}", str(folder))
     names = [f"{fold.parent.name}/{fold.name}" for fold in missing[split]]
-    listed = ", ".join(names[:_MOST_NAMED] + ["..."] * (len(names) > _MOST_NAMED))
+    listed = first_few(names)
     raise InputError(
         f"{len(names)} of {len(folds)} folds are unfinished ({listed}); run the same `allennlp` "
         "command again, or delete the folder of a seed that you do not want",

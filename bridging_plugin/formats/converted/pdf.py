@@ -22,7 +22,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from bridging_plugin.core.document import Document
-from bridging_plugin.errors import InputError, warn
+from bridging_plugin.errors import InputError, first_few, warn
 from bridging_plugin.formats.converted import html, read_converted
 from bridging_plugin.formats.source import Source
 from bridging_plugin.text.tokenizer import MAX_CHARACTERS
@@ -197,7 +197,7 @@ def _report(pages: list[list[Line]], running: set[Line], place: str) -> None:
     if len(blank) == len(pages):
         raise InputError(f"there is no text in this PDF; {remedy}")
     if blank:
-        listed = ", ".join(blank[:MOST_NAMED] + ["..."] * (len(blank) > MOST_NAMED))
+        listed = first_few(blank, MOST_NAMED)
         warn(f"no text on {len(blank):,} of {len(pages):,} pages ({listed}); {remedy}", place)
     if running:
         example = min(running, key=lambda line: (line.page, -line.height, line.left)).text
